@@ -1,0 +1,125 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { ReviewerSettings } from '../admission/review.ts';
+import type { ConnectOptions } from '../cluster/connect.ts';
+import { parseDuration } from '../server/duration.ts';
+
+/** Durations are in milliseconds. */
+export interface ServeOptions extends ReviewerSettings, ConnectOptions {
+  config?: string;
+  readSecrets: boolean;
+  namespaces?: string[];
+  applicationNamespaces?: string[];
+  host: string;
+  port: number;
+  metricsPort?: number;
+  shutdownDelay: number;
+  logLevel: string;
+  tlsCertFile?: string;
+  tlsKeyFile?: string;
+  tlsCaFile?: string;
+  tlsSecret?: string;
+  tlsNames?: string[];
+  tlsLifetime: number;
+  tlsCaLifetime: number;
+  tlsCheckInterval: number;
+  webhookConfiguration?: string;
+  clientCaFile?: string;
+  clientNames?: string[];
+}
+
+export function defineServe(program: Command): void {
+  const command = program
+    .command('serve')
+    .description('run the admission webhook')
+    .action(async (options: ServeOptions) => (await import('./run-serve.ts')).runServe(options));
+
+  addGroup(command, 'Reviews:', [
+    new Option('--mode <mode>', 'warn denies nothing and makes no new repair')
+      .choices(['enforce', 'warn'])
+      .default('enforce'),
+    toggle('--mutate', 'make repairs', true),
+    toggle('--mutate-token', 'let a repair mount a service account token', true),
+    toggle('--read-secrets', 'read the Secrets that plugins take their settings from', false),
+    new Option('--config <file>', 'rule severities and the contents of private images'),
+    list('--namespaces', "Argo CD's namespaces; nothing is read outside them (default: any)"),
+    list('--application-namespaces', 'further namespaces that hold Applications'),
+  ]);
+  addGroup(command, 'Cluster (without one, neighbouring objects are unknown):', clusterOptions());
+  addGroup(command, 'Server:', [
+    new Option('--host <address>', 'address to listen on; :: for all').default('127.0.0.1'),
+    new Option('--port <port>', 'HTTPS port for reviews and probes').argParser(parsePort).default(8443),
+    new Option('--metrics-port <port>', 'HTTP port for metrics and probes (default: none)').argParser(parsePort),
+    duration('--shutdown-delay', 'how long to go on serving after SIGTERM', '0s', 0),
+    new Option('--log-level <level>', 'least level to log').choices(['info', 'warn', 'error']).default('info'),
+  ]);
+  addGroup(command, 'Certificates (files, or a Secret):', [
+    new Option('--tls-cert-file <file>', 'serving certificate, reloaded when it changes'),
+    new Option('--tls-key-file <file>', 'its private key'),
+    new Option('--tls-ca-file <file>', 'its authority, to publish as the caBundle'),
+    objectName('--tls-secret', "make certificates and share them through this Secret, in the context's namespace"),
+    list('--tls-names', 'DNS names or addresses for those certificates'),
+    duration('--tls-lifetime', 'lifetime of those certificates', '90d', 10_000),
+    duration('--tls-ca-lifetime', 'lifetime of their authority', '1825d', 10_000),
+    duration('--tls-check-interval', 'time between checks of the files or Secret, and of the caBundle', '10s', 100),
+    objectName('--webhook-configuration', 'the two webhook configurations whose caBundle to keep right'),
+    new Option('--client-ca-file <file>', 'review only for clients with a certificate from this authority'),
+    list('--client-names', 'and with one of these common names'),
+  ]);
+}
+
+export function clusterOptions(): Option[] {
+  return [
+    new Option('--kubeconfig <file>', 'reach the cluster with this kubeconfig'),
+    new Option('--context <name>', 'and this context'),
+    toggle('--in-cluster', "reach the cluster with the Pod's service account", false),
+    new Option('--service-account-dir <directory>', 'where its token is mounted, if not in the usual place'),
+  ];
+}
+
+/** Every flag can also be given as CMP_GUARD_FLAG_NAME. */
+export function addGroup(command: Command, heading: string, options: Option[]): void {
+  for (const option of options) {
+    command.addOption(option.env(`CMP_GUARD_${option.name().toUpperCase().replaceAll('-', '_')}`).helpGroup(heading));
+  }
+}
+
+/** Takes a value because commander would read a plain switch's variable as true even when it says "false". */
+function toggle(flag: string, description: string, fallback: boolean): Option {
+  return new Option(`${flag} [true|false]`, description).default(fallback).argParser((text) => {
+    if (text !== 'true' && text !== 'false') throw new InvalidArgumentError('It must be true or false.');
+    return text === 'true';
+  });
+}
+
+function list(flag: string, description: string): Option {
+  return new Option(`${flag} <a,b>`, description).argParser((text) => {
+    const items = text.split(',').map((item) => item.trim());
+    if (items.includes('')) throw new InvalidArgumentError('It must be one or more names, separated by commas.');
+    return items;
+  });
+}
+
+function objectName(flag: string, description: string): Option {
+  return new Option(`${flag} <name>`, description).argParser((text) => {
+    if (!/^[a-z0-9][a-z0-9.-]{0,252}$/.test(text)) throw new InvalidArgumentError('It must be a Kubernetes name.');
+    return text;
+  });
+}
+
+function duration(flag: string, description: string, fallback: string, leastMs: number): Option {
+  return new Option(`${flag} <duration>`, description).default(parseDuration(fallback), fallback).argParser((text) => {
+    const ms = parseDuration(text);
+    if (ms === undefined) throw new InvalidArgumentError('It must be a duration such as 500ms, 10s, 1h30m or 90d.');
+    if (ms < leastMs) throw new InvalidArgumentError(`It must be at least ${leastMs / 1000}s.`);
+    return ms;
+  });
+}
+
+function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError(
+    text.startsWith('tcp://')
+      ? 'Kubernetes sets this variable for a Service named cmp-guard; give the Pod enableServiceLinks: false.'
+      : 'It must be a number from 0 to 65535.',
+  );
+}

@@ -1,0 +1,13 @@
+export interface ClientLimits {
+  /** For the TLS handshake, and again for sending one whole request. */
+  requestMs: number;
+  idleMs: number;
+  connections: number;
+}
+
+export const CLIENT_LIMITS: ClientLimits = {
+  requestMs: 10_000,
+  // The API server closes an idle connection after 90 s. If we closed first, a write that raced with that would fail.
+  idleMs: 120_000,
+  connections: 1024,
+};

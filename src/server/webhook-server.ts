@@ -1,0 +1,122 @@
+import type { Server } from 'node:https';
+import type { TLSSocket } from 'node:tls';
+import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import type { Door, Reviewer } from '../admission/review.ts';
+import type { KeyPair } from '../tls/certificate.ts';
+import { MAX_BODY_MIB, readReview, Refusal } from './body.ts';
+import { parseDuration } from './duration.ts';
+import { addProbes, type Health } from './health.ts';
+import { CLIENT_LIMITS, type ClientLimits } from './limits.ts';
+import { logDecision, type Logger } from './log.ts';
+import type { Metrics } from './metrics.ts';
+
+/** Who may ask for a review: a certificate from `ca`, with one of `names` as its common name if any are given. */
+export interface ClientPolicy {
+  ca: string;
+  names?: string[];
+}
+
+export interface WebhookServerOptions {
+  reviewer: Reviewer;
+  health: Health;
+  metrics: Metrics;
+  log: Logger;
+  clients?: ClientPolicy;
+  limits?: ClientLimits;
+}
+
+export interface WebhookServer {
+  app: FastifyInstance<Server>;
+  /** New connections get this certificate; open ones are left alone. */
+  useCertificate(pair: KeyPair): void;
+}
+
+interface ReviewRoute {
+  Body: Buffer | undefined;
+  Querystring: { timeout?: unknown };
+}
+
+// Kubernetes' own default and maximum for timeoutSeconds.
+const DEFAULT_TIMEOUT_MS = 10_000;
+const MAX_TIMEOUT_MS = 30_000;
+/** The rest of the API server's timeout is for the handshake and for both transfers. */
+const BUDGET_SHARE = 0.75;
+
+const TRANSPORT_REFUSALS: Record<string, string> = {
+  FST_ERR_CTP_BODY_TOO_LARGE: `the body is larger than ${MAX_BODY_MIB} MiB`,
+  FST_ERR_CTP_INVALID_MEDIA_TYPE: 'the Content-Type must be application/json',
+};
+
+export function createWebhookServer(options: WebhookServerOptions): WebhookServer {
+  const { reviewer, health, metrics, log, clients, limits = CLIENT_LIMITS } = options;
+  const app = Fastify({
+    https: {
+      // Checked by route, not in the handshake, because probes come without a certificate.
+      requestCert: clients !== undefined,
+      rejectUnauthorized: false,
+      handshakeTimeout: limits.requestMs,
+      headersTimeout: limits.requestMs,
+      connectionsCheckingInterval: limits.requestMs / 4,
+    },
+    bodyLimit: MAX_BODY_MIB * 2 ** 20,
+    requestTimeout: limits.requestMs,
+    keepAliveTimeout: limits.idleMs,
+    connectionTimeout: limits.idleMs,
+    return503OnClosing: false,
+  });
+  app.server.maxConnections = limits.connections;
+
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  app.setNotFoundHandler(() => {
+    throw new Refusal(404, 'no such route; there are POST /validate, POST /mutate, GET /healthz and GET /readyz');
+  });
+  app.setErrorHandler((error: FastifyError, request, reply) => {
+    const code = error.statusCode ?? 500;
+    const message = code < 500 ? (TRANSPORT_REFUSALS[error.code] ?? error.message) : 'cmp-guard failed; see its log';
+    metrics.refusals.inc({ code });
+    if (code < 500) log.warn({ code, client: request.ip, reason: message }, 'refused a request');
+    else log.error({ err: error }, 'a review failed');
+    void reply.code(code).send({ code, message });
+  });
+
+  addProbes(app, health);
+  for (const door of ['validate', 'mutate'] satisfies Door[]) {
+    app.post<ReviewRoute>(
+      `/${door}`,
+      { onRequest: clients ? (request, _reply, done) => done(stranger(request.socket as TLSSocket, clients)) : [] },
+      async (request, reply) => {
+        const started = performance.now();
+        const review = readReview(request.body);
+        const decision = await reviewer(door, review, budgetFor(request.query.timeout));
+        const ms = performance.now() - started;
+        metrics.countDecision(door, decision, ms);
+        logDecision(log, door, review, decision, ms);
+        // The API server keeps a connection for as long as it is busy, so it has to be told to move on.
+        if (health.draining) void reply.header('connection', 'close');
+        return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response: decision.response };
+      },
+    );
+  }
+
+  return {
+    app,
+    useCertificate(pair) {
+      app.server.setSecureContext({ ...pair, ca: clients?.ca });
+      health.useCertificate(pair.cert);
+    },
+  };
+}
+
+function budgetFor(timeout: unknown): number {
+  const timeoutMs = (typeof timeout === 'string' && parseDuration(timeout)) || DEFAULT_TIMEOUT_MS;
+  return Math.min(timeoutMs, MAX_TIMEOUT_MS) * BUDGET_SHARE;
+}
+
+function stranger(socket: TLSSocket, { names }: ClientPolicy): Refusal | undefined {
+  if (!socket.authorized) return new Refusal(401, 'a client certificate from the configured authority is required');
+  if (!names) return undefined;
+  const subject = socket.getPeerX509Certificate()?.subject.split('\n') ?? [];
+  if (names.some((name) => subject.includes(`CN=${name}`))) return undefined;
+  return new Refusal(403, "the client certificate's common name is not among --client-names");
+}

@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KeyPair } from './certificate.ts';
+
+export interface SourceEvents {
+  /** The pair to serve from now on. It may be the same as before. */
+  serve(pair: KeyPair): void;
+  /** Something that this replica changed in the cluster, for the log. */
+  changed(what: string): void;
+}
+
+export interface LoopEvents extends SourceEvents {
+  failed(error: Error): void;
+}
+
+/** One idempotent check of where the certificate comes from. Resolves to false if it wants another one soon. */
+export type CertificateSource = (events: SourceEvents) => Promise<boolean>;
+
+const FIRST_RETRY_MS = 250;
+
+/** Checks until the signal aborts. There is no watch to lose: whatever went wrong, the next check starts afresh. */
+export async function keepChecking(
+  source: CertificateSource,
+  events: LoopEvents,
+  intervalMs: number,
+  signal: AbortSignal,
+): Promise<void> {
+  let retryMs = FIRST_RETRY_MS;
+  while (!signal.aborted) {
+    let done = false;
+    try {
+      done = await source(events);
+    } catch (error) {
+      if (!signal.aborted) events.failed(error as Error);
+    }
+    const delayMs = done ? intervalMs : Math.min(retryMs, intervalMs);
+    retryMs = done ? FIRST_RETRY_MS : delayMs * 2;
+    await sleep(delayMs, undefined, { signal }).catch(() => undefined);
+  }
+}
