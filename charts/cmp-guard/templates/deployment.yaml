@@ -1,0 +1,147 @@
+{{- $name := include "cmp-guard.name" . }}
+{{- $tls := .Values.tls }}
+{{- $hasConfigMap := or .Values.config .Values.clientAuth.ca }}
+{{- $hasTlsFiles := ne $tls.source "self" -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "cmp-guard.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      {{- include "cmp-guard.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "cmp-guard.selector" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      annotations:
+        checksum/config: {{ list .Values.config .Values.clientAuth.ca | toJson | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      {{- include "cmp-guard.podSettings" . | nindent 6 }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ . }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "cmp-guard.selector" $ | nindent 14 }}
+        {{- end }}
+        {{- end }}
+      terminationGracePeriodSeconds: {{ trimSuffix "s" .Values.shutdownDelay | atoi | add 25 }}
+      containers:
+        - name: cmp-guard
+          image: {{ include "cmp-guard.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - serve
+            - --in-cluster
+            - --port={{ .Values.ports.webhook }}
+            - --metrics-port={{ .Values.ports.metrics }}
+            - --shutdown-delay={{ .Values.shutdownDelay }}
+            - --log-level={{ .Values.logLevel }}
+            - --mode={{ .Values.mode }}
+            - --mutate={{ .Values.mutation.enabled }}
+            - --mutate-token={{ .Values.mutation.token }}
+            - --read-secrets={{ .Values.readSecrets }}
+            - --namespaces={{ join "," .Values.argocdNamespaces }}
+            {{- with .Values.applicationNamespaces }}
+            - --application-namespaces={{ join "," . }}
+            {{- end }}
+            {{- if .Values.config }}
+            - --config=/etc/cmp-guard/config/config.yaml
+            {{- end }}
+            {{- if .Values.clientAuth.ca }}
+            - --client-ca-file=/etc/cmp-guard/config/client-ca.crt
+            {{- end }}
+            {{- with .Values.clientAuth.names }}
+            - {{ join "," . | printf "--client-names=%s" | quote }}
+            {{- end }}
+            - --tls-check-interval={{ $tls.checkInterval }}
+            {{- if $hasTlsFiles }}
+            - --tls-cert-file=/etc/cmp-guard/tls/tls.crt
+            - --tls-key-file=/etc/cmp-guard/tls/tls.key
+            {{- else }}
+            - --tls-secret={{ $name }}-ca
+            - --tls-names={{ include "cmp-guard.host" . }}
+            - --tls-lifetime={{ $tls.lifetime }}
+            - --tls-ca-lifetime={{ $tls.caLifetime }}
+            {{- end }}
+            {{- if eq $tls.source "secret" }}
+            - --tls-ca-file=/etc/cmp-guard/tls/ca.crt
+            {{- end }}
+            {{- if ne $tls.source "cert-manager" }}
+            - --webhook-configuration={{ $name }}
+            {{- end }}
+          env:
+            - name: CMP_GUARD_HOST
+              value: '::'
+          ports:
+            - name: webhook
+              containerPort: {{ .Values.ports.webhook }}
+              protocol: TCP
+            - name: metrics
+              containerPort: {{ .Values.ports.metrics }}
+              protocol: TCP
+          # The plain port answers before there is a certificate, so an absent API server causes no restart.
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            {{- include "cmp-guard.containerSecurityContext" . | nindent 12 }}
+      {{- if or $hasConfigMap $hasTlsFiles }}
+          volumeMounts:
+            {{- if $hasConfigMap }}
+            - name: config
+              mountPath: /etc/cmp-guard/config
+              readOnly: true
+            {{- end }}
+            {{- if $hasTlsFiles }}
+            - name: tls
+              mountPath: /etc/cmp-guard/tls
+              readOnly: true
+            {{- end }}
+      volumes:
+        {{- if $hasConfigMap }}
+        - name: config
+          configMap:
+            name: {{ $name }}
+        {{- end }}
+        {{- if $hasTlsFiles }}
+        - name: tls
+          secret:
+            secretName: {{ $tls.existingSecret | default (printf "%s-tls" $name) }}
+        {{- end }}
+      {{- end }}

@@ -1,0 +1,54 @@
+{{- if .Values.prometheusRule.enabled }}
+{{- $name := include "cmp-guard.name" . }}
+{{- $own := printf "{namespace=%q,service=%q}" .Release.Namespace $name -}}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- merge (include "cmp-guard.labels" . | fromYaml) .Values.prometheusRule.labels | toYaml | nindent 4 }}
+spec:
+  groups:
+    - name: cmp-guard
+      rules:
+        - alert: CmpGuardDown
+          expr: absent(up{{ $own }} == 1)
+          for: 5m
+          labels:
+            severity: {{ eq .Values.failurePolicy "Fail" | ternary "critical" "warning" }}
+          annotations:
+            summary: No cmp-guard replica is up, so plugin changes are {{ eq .Values.failurePolicy "Fail" | ternary "refused" "admitted unchecked" }}.
+        - alert: CmpGuardNotReached
+          expr: sum(increase(apiserver_admission_webhook_fail_open_count{name=~".+[.]cmp-guard"}[15m])) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: The API server could not call cmp-guard, and admitted a write unchecked.
+        - alert: CmpGuardCertificateExpiring
+          expr: min(cmp_guard_certificate_expiry_timestamp_seconds{{ $own }}) - time() < 7 * 86400
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: A cmp-guard replica has no certificate, or one that expires within a week.
+        - alert: CmpGuardCertificateChecksFailing
+          expr: sum(increase(cmp_guard_certificate_check_failures_total{{ $own }}[5m])) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: cmp-guard cannot check its certificate or its caBundle. Its log has the reason.
+        - alert: CmpGuardLookupsFailing
+          expr: sum by (kind) (increase(cmp_guard_lookup_failures_total{{ $own }}[30m])) > 5
+          labels:
+            severity: warning
+          annotations:
+            summary: cmp-guard cannot read some objects, so it skips the checks that need them.
+        - alert: CmpGuardRuleCrashing
+          expr: sum by (rule) (cmp_guard_rule_crashes_total{{ $own }}) > 0
+          labels:
+            severity: info
+          annotations:
+            summary: A cmp-guard rule has thrown and been skipped since the replica started. Its log has the error.
+{{- end }}

@@ -1,0 +1,85 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import { resolve } from 'node:path';
+
+/** The built CLI. Tests and the demo run from the project's root. */
+export const CMP_GUARD = resolve('dist/cmp-guard.js');
+
+export interface Result {
+  status: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface RunOptions {
+  input?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface Running {
+  child: ChildProcess;
+  /** Both streams so far, interleaved. */
+  output(): string;
+  done: Promise<Result>;
+  /** Sends the signal and waits for the end. */
+  stop(signal?: NodeJS.Signals): Promise<Result>;
+}
+
+const children = new Set<ChildProcess>();
+process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));
+
+/** The caller's proxies, cluster and cmp-guard settings must not reach a test's processes. */
+const FOREIGN = /^(https?_proxy|all_proxy|kubeconfig|kubernetes_.*|helm_.*|cmp_guard_.*)$/i;
+
+export function start(command: string, args: string[], { input, env }: RunOptions = {}): Running {
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !FOREIGN.test(name)));
+  const child = spawn(command, args, { env: { ...inherited, ...env } });
+  children.add(child);
+  const text = { stdout: '', stderr: '', both: '' };
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream].setEncoding('utf8').on('data', (chunk: string) => {
+      text[stream] += chunk;
+      text.both += chunk;
+    });
+  }
+  child.on('error', (error) => (text.stderr += error.message));
+  child.stdin.on('error', () => undefined).end(input); // it may exit without reading
+
+  const done = new Promise<Result>((finish) => {
+    child.on('close', (code) => {
+      children.delete(child);
+      finish({ status: code ?? -1, stdout: text.stdout, stderr: text.stderr });
+    });
+  });
+  return {
+    child,
+    done,
+    output: () => text.both,
+    stop(signal = 'SIGKILL') {
+      child.kill(signal);
+      return done;
+    },
+  };
+}
+
+/** Resolves whatever the exit status. */
+export function run(command: string, args: string[], options?: RunOptions): Promise<Result> {
+  return start(command, args, options).done;
+}
+
+/** The standard output of a step that has to work. */
+export async function succeed(running: Promise<Result>): Promise<string> {
+  const { status, stdout, stderr } = await running;
+  if (status !== 0) throw new Error(`exit status ${status}: ${stderr}${stdout}`);
+  return stdout;
+}
+
+/** Distinct loopback ports that the kernel reports as free. */
+export async function freePorts(count: number): Promise<number[]> {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
