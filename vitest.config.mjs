@@ -7,7 +7,8 @@ export default defineConfig({
       {
         test: {
           name: 'cluster',
-          include: ['test/cluster/**/*.test.ts'],
+          // scripts/test.mjs sets this, and says so, when there is no control plane to be had.
+          include: process.env.SKIP_CLUSTER_TESTS ? [] : ['test/cluster/**/*.test.ts'],
           testTimeout: 300_000,
           hookTimeout: 300_000,
           fileParallelism: false,

@@ -1,7 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { resolve } from 'node:path';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 
 /** The built CLI. Tests and the demo run from the project's root. */
 export const CMP_GUARD = resolve('dist/cmp-guard.js');
@@ -27,7 +29,22 @@ export interface Running {
 }
 
 const children = new Set<ChildProcess>();
-process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));
+const folders = new Set<string>();
+process.on('exit', () => {
+  for (const child of children) child.kill('SIGKILL');
+  for (const folder of folders) removeFolder(folder);
+});
+
+/** A new temporary folder. If the run is cut short, it is removed on exit. */
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'cmp-guard-'));
+  folders.add(folder);
+  return folder;
+}
+
+export function removeFolder(folder: string): void {
+  rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+}
 
 /** The caller's proxies, cluster and cmp-guard settings must not reach a test's processes. */
 const FOREIGN = /^(https?_proxy|all_proxy|kubeconfig|kubernetes_.*|helm_.*|cmp_guard_.*)$/i;

@@ -1,12 +1,21 @@
 import { generateKeyPairSync, randomBytes, randomInt } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Api, describeStatus } from '../../../src/cluster/api.ts';
 import { connect } from '../../../src/cluster/connect.ts';
 import { issueAuthority, issueLeaf } from '../../../src/tls/issue.ts';
 import { eventually } from '../../support/eventually.ts';
-import { freePorts, type Result, run, type Running, type RunOptions, start, succeed } from '../../support/processes.ts';
+import {
+  freePorts,
+  removeFolder,
+  type Result,
+  run,
+  type Running,
+  type RunOptions,
+  scratchFolder,
+  start,
+  succeed,
+} from '../../support/processes.ts';
 import { requireTool } from '../../support/tools.ts';
 import { ARGO_CRDS } from './argo-crds.ts';
 
@@ -39,7 +48,7 @@ const CONTROLLERS =
   'deployment,replicaset,statefulset,daemonset,serviceaccount,namespace,garbagecollector,root-ca-cert-publisher';
 
 export async function startCluster({ apiServerFlags = [] }: { apiServerFlags?: string[] } = {}): Promise<Cluster> {
-  const directory = mkdtempSync(join(tmpdir(), 'cmp-guard-cluster-'));
+  const directory = scratchFolder();
   const file = (name: string): string => join(directory, name);
   const [port, etcdPort, peerPort] = (await freePorts(3)) as [number, number, number];
   const ca = await writeCredentials(file, port);
@@ -113,7 +122,7 @@ export async function startCluster({ apiServerFlags = [] }: { apiServerFlags?: s
     async stop() {
       api.close();
       await Promise.all([...running.values()].map((each) => each.stop()));
-      rmSync(directory, { recursive: true, force: true });
+      removeFolder(directory);
     },
   };
 

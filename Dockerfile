@@ -1,0 +1,26 @@
+ARG BUILD_IMAGE=node:24-bookworm-slim
+ARG RUNTIME_IMAGE=gcr.io/distroless/nodejs24-debian12:nonroot
+
+# The bundle is plain JavaScript, so one build serves every target platform.
+FROM --platform=$BUILDPLATFORM ${BUILD_IMAGE} AS build
+WORKDIR /src
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY scripts/build.mjs scripts/
+COPY schemas schemas
+COPY src src
+RUN node scripts/build.mjs
+
+FROM ${RUNTIME_IMAGE}
+LABEL org.opencontainers.image.title="cmp-guard" \
+      org.opencontainers.image.licenses="Apache-2.0"
+COPY package.json LICENSE /app/
+COPY --from=build /src/dist /app/dist
+# Distroless keeps node in /nodejs/bin; other bases have it in /usr/local/bin.
+ENV PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin \
+    CMP_GUARD_HOST=::
+USER 65532:65532
+EXPOSE 8443
+ENTRYPOINT ["node", "/app/dist/cmp-guard.js"]
+CMD ["--help"]
