@@ -2,7 +2,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: vault-plugin
+  name: broken-plugin
   namespace: argocd
 data:
   plugin.yaml: |

@@ -20,7 +20,10 @@ export class Refusal extends Error {
 /** JSON.parse makes `__proto__` an own key like any other, so a ConfigMap may have one. */
 export function readReview(body: Buffer | undefined): AdmissionRequest {
   if (!body?.length) throw new Refusal(400, 'the body is empty; send an AdmissionReview');
-  checkShape(body);
+  // Counting costs half as much as parsing, and no ordinary review is long enough to need it.
+  if (body.length > MAX_COLLECTIONS && countCollections(body) > MAX_COLLECTIONS) {
+    throw new Refusal(413, `the JSON holds more than ${MAX_COLLECTIONS} objects and arrays`);
+  }
   let review: unknown;
   try {
     review = JSON.parse(body.toString());
@@ -29,6 +32,7 @@ export function readReview(body: Buffer | undefined): AdmissionRequest {
     const position = /at position \d+/.exec((error as Error).message);
     throw new Refusal(400, `the body is not valid JSON${position ? ` (${position[0]})` : ''}`);
   }
+  if (!fitsDepth(review, MAX_DEPTH)) throw new Refusal(400, `the JSON is nested more than ${MAX_DEPTH} levels deep`);
   if (!validate(review)) throw new Refusal(400, `the body is not a usable AdmissionReview: ${schemaProblem()}`);
   return (review as { request: AdmissionRequest }).request;
 }
@@ -44,30 +48,26 @@ function schemaProblem(): string {
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const OPEN_BRACKET = 0x5b;
-const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
 
-/** Bounds what parsing would build, before it is built. */
-function checkShape(body: Uint8Array): void {
-  const length = body.length;
-  let depth = 0;
-  let collections = 0;
-  for (let index = 0; index < length; index++) {
+/** The objects and arrays that parsing would build, without building them. */
+function countCollections(body: Uint8Array): number {
+  let count = 0;
+  let inString = false;
+  for (let index = 0; index < body.length; index++) {
     const byte = body[index];
-    if (byte === QUOTE) {
-      while (++index < length) {
-        const inside = body[index];
-        if (inside === QUOTE) break;
-        if (inside === BACKSLASH) index++;
-      }
-    } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
-      if (++depth > MAX_DEPTH) throw new Refusal(400, `the JSON is nested more than ${MAX_DEPTH} levels deep`);
-      if (++collections > MAX_COLLECTIONS) {
-        throw new Refusal(413, `the JSON holds more than ${MAX_COLLECTIONS} objects and arrays`);
-      }
-    } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
-      depth--;
-    }
+    if (byte === QUOTE) inString = !inString;
+    else if (byte === BACKSLASH) index++;
+    else if (!inString && (byte === OPEN_BRACE || byte === OPEN_BRACKET)) count++;
   }
+  return count;
+}
+
+/** JSON.parse takes any depth, but whatever recurses over its result does not. */
+function fitsDepth(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  if (levels === 0) return false;
+  if (Array.isArray(value)) return value.every((item) => fitsDepth(item, levels - 1));
+  for (const key in value) if (!fitsDepth((value as Record<string, unknown>)[key], levels - 1)) return false;
+  return true;
 }

@@ -1,0 +1,124 @@
+// The faults that a real API server cannot be made to show. The cluster tests use this client against a real one.
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import type { RequestListener } from 'node:http';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { delimiter, join } from 'node:path';
+import { afterAll, afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { connect } from '../../src/cluster/connect.ts';
+import { makeCertificates } from '../support/https.ts';
+import { removeFolder, scratchFolder } from '../support/processes.ts';
+
+const { authority, leaf } = await makeCertificates();
+const folder = scratchFolder();
+afterAll(() => removeFolder(folder));
+afterEach(() => vi.unstubAllEnvs());
+
+function file(name: string, content: string): string {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+function kubeconfig(name: string, server: string, user: object = { token: 'secret-token' }): string {
+  const config = {
+    'current-context': name,
+    contexts: [{ name, context: { cluster: 'a', user: 'a', namespace: `${name}-namespace` } }],
+    clusters: [{ name: 'a', cluster: { server, 'certificate-authority': file('ca.crt', authority.cert) } }],
+    users: [{ name: 'a', user }],
+  };
+  return file(name, JSON.stringify(config));
+}
+
+async function connectTo(listener: RequestListener, { user, prefix = '' }: { user?: object; prefix?: string } = {}) {
+  const server = createServer(leaf, listener).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const seen = { connections: 0 };
+  server.on('connection', () => seen.connections++);
+  const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}${prefix}`;
+  const api = await connect({ kubeconfig: kubeconfig('mock', url, user) });
+  onTestFinished(() => {
+    api.close();
+    server.close().closeAllConnections();
+  });
+  return { api, seen };
+}
+
+test("requests share one connection, and keep the server's path prefix", async () => {
+  const { api, seen } = await connectTo(({ url }, response) => response.end(JSON.stringify({ url })), {
+    prefix: '/k8s/',
+  });
+  for (let count = 0; count < 5; count++) {
+    expect(await api.request('GET', '/api')).toMatchObject({ status: 200, body: { url: '/k8s/api' } });
+  }
+  expect(seen.connections).toBe(1);
+});
+
+test('a kept connection that turns out to be closed is retried, and a new one is not', async () => {
+  const script = ['answer', 'drop', 'answer', 'drop', 'drop'];
+  const { api } = await connectTo((request, response) =>
+    script.shift() === 'drop' ? request.socket.destroy() : response.end('{}'),
+  );
+  await api.request('GET', '/');
+  expect((await api.request('GET', '/')).status).toBe(200);
+  await expect(api.request('GET', '/')).rejects.toThrow('cannot reach the API server');
+  expect(script).toEqual([]);
+});
+
+test('the timeout covers an answer that never ends', async () => {
+  const { api } = await connectTo((_request, response) => response.write('{'));
+  await expect(api.request('GET', '/', { timeoutMs: 300 })).rejects.toThrow('did not answer within 300 ms');
+});
+
+test("a proxy's error page is an answer", async () => {
+  const { api } = await connectTo((_request, response) => response.writeHead(502).end('Bad Gateway'));
+  expect(await api.request('GET', '/')).toMatchObject({ status: 502, body: 'Bad Gateway' });
+});
+
+test('a 401 asks the credential plugin again', async () => {
+  const credential = (token: string): string => file('credential', JSON.stringify({ status: { token } }));
+  const { api } = await connectTo(
+    ({ headers }, response) => response.writeHead(headers.authorization === 'Bearer new' ? 200 : 401).end(),
+    { user: { exec: { command: 'cat', args: [credential('old')] } } },
+  );
+  expect((await api.request('GET', '/')).status).toBe(401);
+  credential('new');
+  expect((await api.request('GET', '/')).status).toBe(200);
+});
+
+test('KUBECONFIG is merged as kubectl does: missing files are skipped and the first one wins', async () => {
+  const files = [
+    join(folder, 'absent'),
+    kubeconfig('one', 'https://127.0.0.1'),
+    kubeconfig('two', 'https://127.0.0.1'),
+  ];
+  vi.stubEnv('KUBECONFIG', files.join(delimiter));
+  expect((await connect({})).namespace).toBe('one-namespace');
+  expect((await connect({ context: 'two' })).namespace).toBe('two-namespace');
+});
+
+test.each([
+  ['no kubeconfig found', {}],
+  ['no such file', { kubeconfig: join(folder, 'absent') }],
+  ['it is not a kubeconfig', { kubeconfig: file('empty', '') }],
+  ['cannot read the kubeconfig', { kubeconfig: file('broken', 'users: [{token: secret-token\n  ]: x') }],
+  [
+    'has no context "other"; its contexts are: one',
+    { kubeconfig: kubeconfig('one', 'https://127.0.0.1'), context: 'other' },
+  ],
+  ['not an http or https URL', { kubeconfig: kubeconfig('bare', '127.0.0.1:6443') }],
+  [
+    'cannot load the credentials',
+    { kubeconfig: kubeconfig('exec', 'https://127.0.0.1', { exec: { command: 'no-such' } }) },
+  ],
+  ['not both', { kubeconfig: 'a', inCluster: true }],
+])('the error says "%s", and quotes no credential', async (cause, options) => {
+  vi.stubEnv('KUBECONFIG', join(folder, 'absent'));
+  vi.stubEnv('KUBERNETES_SERVICE_HOST', '');
+  const message = await connect(options).then(
+    () => '',
+    (error: Error) => error.message,
+  );
+  expect(message).toContain(cause);
+  expect(message).not.toContain('secret-token');
+});

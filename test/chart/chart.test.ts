@@ -1,0 +1,94 @@
+import { readFileSync } from 'node:fs';
+import { loadAll } from 'js-yaml';
+import { describe, expect, test } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { Metrics } from '../../src/server/metrics.ts';
+import { run, succeed } from '../support/processes.ts';
+import { requireTool, toolPath } from '../support/tools.ts';
+
+const EVERYTHING = {
+  networkPolicy: { enabled: true },
+  serviceMonitor: { enabled: true },
+  prometheusRule: { enabled: true },
+  config: { rules: {} },
+  clientAuth: { ca: 'PEM', names: ['apiserver'] },
+};
+
+function template(values: object = {}, namespace = 'cmp-guard') {
+  const input = JSON.stringify({ image: { repository: 'cmp-guard' }, ...values });
+  return run(requireTool('helm'), ['template', 'cmp-guard', 'charts/cmp-guard', '-n', namespace, '-f', '-'], { input });
+}
+
+async function rendered(kind: string, values?: object): Promise<any[]> {
+  return (loadAll(await succeed(template(values))) as any[]).filter((object) => object?.kind.endsWith(kind));
+}
+
+test("the chart has the package's version", () => {
+  const [chart] = loadAll(readFileSync('charts/cmp-guard/Chart.yaml', 'utf8'));
+  expect(chart).toMatchObject({ version: manifest.version, appVersion: manifest.version });
+});
+
+describe.skipIf(!toolPath('helm'))('rendering', () => {
+  test('is deterministic, and holds no caBundle and no Secret, so Argo CD stays Synced', async () => {
+    const [first, second] = await Promise.all([succeed(template(EVERYTHING)), succeed(template(EVERYTHING))]);
+    expect(first).toBe(second);
+    expect(first).not.toMatch(/caBundle:|kind: Secret/);
+  });
+
+  test('only what can be denied follows failurePolicy', async () => {
+    const failing = async (values?: object) =>
+      (await rendered('WebhookConfiguration', values))
+        .flatMap(({ webhooks }) => webhooks)
+        .flatMap(({ name, failurePolicy }) => (failurePolicy === 'Fail' ? name : []));
+    expect(await failing()).toEqual([]);
+    expect(await failing({ failurePolicy: 'Fail' })).toEqual([
+      'workloads.mutate.cmp-guard',
+      'plugins.validate.cmp-guard',
+      'workloads.validate.cmp-guard',
+    ]);
+  });
+
+  test('with mutation off, workloads are still sent for their recorded repairs, and Pods are not', async () => {
+    const [{ webhooks }] = await rendered('MutatingWebhookConfiguration', { mutation: { enabled: false } });
+    const resources = webhooks.flatMap((webhook: any) => webhook.rules[0].resources);
+    expect(resources).toContain('deployments');
+    expect(resources).not.toContain('pods');
+  });
+
+  test('a changed config file rolls the replicas', async () => {
+    const [[before], [after]] = await Promise.all([
+      rendered('Deployment', EVERYTHING),
+      rendered('Deployment', { ...EVERYTHING, config: { images: {} } }),
+    ]);
+    expect(after.spec.template).not.toEqual(before.spec.template);
+  });
+
+  test('cert-manager fills the mounted Secret and the caBundle, and cmp-guard may write neither', async () => {
+    const values = { tls: { source: 'cert-manager', issuerRef: { name: 'own', kind: 'ClusterIssuer' } } };
+    const [certificate, ...others] = await rendered('Certificate', values);
+    const [deployment] = await rendered('Deployment', values);
+    expect([certificate.spec.issuerRef, others]).toEqual([values.tls.issuerRef, []]);
+    expect(deployment.spec.template.spec.volumes[0].secret.secretName).toBe(certificate.spec.secretName);
+    for (const { metadata } of await rendered('WebhookConfiguration', values)) {
+      expect(metadata.annotations['cert-manager.io/inject-ca-from']).toBe(`cmp-guard/${certificate.metadata.name}`);
+    }
+    expect(JSON.stringify(await rendered('Role', values))).not.toMatch(/secrets|webhookconfigurations/);
+  });
+
+  test('the alerts use only metrics that exist', async () => {
+    const used = JSON.stringify(await rendered('PrometheusRule', EVERYTHING)).match(/cmp_guard_\w+/g)!;
+    expect(new Metrics().registry.getMetricsAsArray().map(({ name }) => name)).toEqual(expect.arrayContaining(used));
+  });
+
+  test.each([
+    ['image.repository is required', { image: {} }, 'cmp-guard'],
+    ['needs a namespace of its own', {}, 'argocd'],
+    ['argocdNamespaces', { argocdNamespaces: [] }, 'cmp-guard'],
+    ['failurePolicy', { failurePolicy: 'fail' }, 'cmp-guard'],
+    ['replicaCount', { replicaCount: 3 }, 'cmp-guard'],
+    ['needs tls.existingSecret', { tls: { source: 'secret' } }, 'cmp-guard'],
+    ['needs clientAuth.ca', { clientAuth: { names: ['a'] } }, 'cmp-guard'],
+  ])('is refused with "%s"', async (cause, values, namespace) => {
+    expect(await template(values, namespace)).toMatchObject({ status: 1, stderr: expect.stringContaining(cause) });
+  });
+});

@@ -1,0 +1,245 @@
+import { once } from 'node:events';
+import { Agent } from 'node:https';
+import { connect as connectTcp } from 'node:net';
+import { connect as connectTls } from 'node:tls';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import type { AdmissionRequest, Decision, Door } from '../../src/admission/review.ts';
+import { MAX_COLLECTIONS, MAX_DEPTH } from '../../src/server/body.ts';
+import { Health } from '../../src/server/health.ts';
+import { listen } from '../../src/server/listen.ts';
+import { createLogger } from '../../src/server/log.ts';
+import { Metrics } from '../../src/server/metrics.ts';
+import { createWebhookServer, type WebhookServerOptions } from '../../src/server/webhook-server.ts';
+import { eventually } from '../support/eventually.ts';
+import { ask, DAY_MS, makeCertificates, makeClientCertificate, reviewOf } from '../support/https.ts';
+
+const { authority, leaf } = await makeCertificates();
+const CONFIG_MAP = { apiVersion: 'v1', kind: 'ConfigMap' };
+const REVIEW = reviewOf(CONFIG_MAP);
+const withObject = (json: string): string => reviewOf(CONFIG_MAP, { object: 'HERE' }).replace('"HERE"', () => json);
+
+/** The real server around a reviewer that records its calls and decides as `decide` says. */
+async function serve(
+  decide: () => Partial<Decision> | Promise<Partial<Decision>> = () => ({}),
+  options: Partial<WebhookServerOptions> = {},
+) {
+  const calls: { door: Door; request: AdmissionRequest; budgetMs: number }[] = [];
+  const lines: string[] = [];
+  const health = new Health();
+  const metrics = new Metrics();
+  const server = createWebhookServer({
+    health,
+    metrics,
+    log: createLogger('info', { write: (line) => lines.push(line) }),
+    async reviewer(door, request, budgetMs) {
+      calls.push({ door, request, budgetMs });
+      const object = { kind: request.kind.kind, namespace: 'argocd', name: request.name ?? '' };
+      const nothing = { findings: [], repairs: [], ignored: [], crashes: [] };
+      return {
+        response: { uid: request.uid, allowed: true },
+        result: 'allowed',
+        object,
+        ...nothing,
+        ...(await decide()),
+      };
+    },
+    ...options,
+  });
+  server.useCertificate(leaf);
+  const port = await listen(server.app, '127.0.0.1', 0);
+  onTestFinished(() => server.app.close());
+  const send = (request: Parameters<typeof ask>[0]) => ask({ port, ca: authority.cert, path: '/validate', ...request });
+  return { ...server, port, send, calls, lines, health, metrics };
+}
+
+describe('reviews', () => {
+  test.each(['validate', 'mutate'])('/%s wraps the decision in an AdmissionReview', async (door) => {
+    const { send, calls } = await serve();
+    const { status, text } = await send({ path: `/${door}`, body: REVIEW });
+    expect([status, calls[0]?.door]).toEqual([200, door]);
+    expect(JSON.parse(text)).toEqual({
+      apiVersion: 'admission.k8s.io/v1',
+      kind: 'AdmissionReview',
+      response: { uid: 'a-uid', allowed: true },
+    });
+  });
+
+  test.each([
+    ['?timeout=2s', 1500],
+    ['?timeout=1m0s', 22_500],
+    ['', 7500],
+    ['?timeout=soon', 7500],
+    ['?timeout=1s&timeout=2s', 7500],
+  ])('the budget for "%s" is %i ms', async (query, budgetMs) => {
+    const { send, calls } = await serve();
+    await send({ path: `/validate${query}`, body: REVIEW });
+    expect(calls[0]?.budgetMs).toBe(budgetMs);
+  });
+
+  test('__proto__ and constructor are keys like any other', async () => {
+    const { send, calls } = await serve();
+    const object = '{"__proto__":{"polluted":1},"constructor":{"prototype":{"polluted":1}}}';
+    expect((await send({ body: withObject(object) })).status).toBe(200);
+    expect(Object.keys(calls[0]?.request.object as object)).toEqual(['__proto__', 'constructor']);
+    expect({}).not.toHaveProperty('polluted');
+  });
+
+  test('the largest review that an API server sends is accepted, and brackets in strings do not count', async () => {
+    const { send } = await serve();
+    const text = `\\\\\\"${'['.repeat(MAX_COLLECTIONS)}${'\\u003c'.repeat(2 * 2 ** 20)}\\\\`;
+    expect((await send({ body: withObject(`{"data":{"a":"${text}"}}`) })).status).toBe(200);
+  });
+
+  test('a reviewer that rejects gives a 500 that reveals nothing', async () => {
+    const { send, lines } = await serve(() => Promise.reject(new Error('inner detail')));
+    const { status, text } = await send({ body: REVIEW });
+    expect([status, text.includes('inner detail')]).toEqual([500, false]);
+    expect(lines.join()).toContain('inner detail');
+  });
+});
+
+describe('bad input', () => {
+  const oversized = { 'content-type': 'application/json', 'content-length': 16 * 2 ** 20 + 1 };
+  test.each([
+    ['malformed JSON', { body: '{"password": hunter2}' }, 400, 'not valid JSON'],
+    ['an empty body', { body: '' }, 400, 'the body is empty'],
+    ['no body at all', { method: 'POST' }, 400, 'the body is empty'],
+    ['null', { body: 'null' }, 400, 'must be object'],
+    ['another version', { body: REVIEW.replace('io/v1', 'io/v1beta1') }, 400, 'apiVersion must be admission.k8s.io/v1'],
+    ['a uid of the wrong type', { body: reviewOf(CONFIG_MAP, { uid: 1 }) }, 400, 'request.uid must be string'],
+    ['another operation', { body: reviewOf(CONFIG_MAP, { operation: 'X' }) }, 400, 'must be CREATE or UPDATE'],
+    ['another content type', { body: REVIEW, headers: { 'content-type': 'text/plain' } }, 415, 'application/json'],
+    ['over 16 MiB', { body: '', headers: oversized }, 413, 'larger than 16 MiB'],
+    ['deep nesting', { body: withObject('['.repeat(MAX_DEPTH) + ']'.repeat(MAX_DEPTH)) }, 400, 'nested more than 200'],
+    ['too many objects', { body: withObject(`[${'{},'.repeat(MAX_COLLECTIONS)}0]`) }, 413, 'objects and arrays'],
+    ['another route', { path: '/admit', body: REVIEW }, 404, 'POST /validate'],
+  ])('%s is refused with its cause', async (_title, request, code, cause) => {
+    const { send, calls, lines } = await serve();
+    const { status, text } = await send(request);
+    expect(status).toBe(code);
+    expect(JSON.parse(text).message).toContain(cause);
+    expect(text + lines.join()).not.toContain('hunter2');
+    expect(calls).toEqual([]);
+  });
+
+  const head = 'POST /validate HTTP/1.1\r\nHost: a\r\n';
+  test.each([
+    ['never starts the handshake', undefined],
+    ['never sends a request', ''],
+    ['never ends its headers', head],
+    ['never ends its body', `${head}Content-Type: application/json\r\nContent-Length: 9\r\n\r\n{`],
+  ])(
+    'a client that %s is cut off',
+    async (_title, sent) => {
+      // The idle limit is beyond the test's timeout, so it is the request limit that does it.
+      const { port, calls } = await serve(undefined, { limits: { requestMs: 500, idleMs: DAY_MS, connections: 8 } });
+      const address = { port, host: '127.0.0.1' };
+      const socket = sent === undefined ? connectTcp(address) : connectTls({ ...address, ca: authority.cert });
+      if (sent) socket.write(sent);
+      await new Promise((resolve) => socket.on('error', resolve).on('close', resolve).resume());
+      expect([socket.destroyed, calls]).toEqual([true, []]);
+    },
+    30_000,
+  );
+});
+
+describe('connections', () => {
+  test("an idle one is kept for longer than the API server's 90 s", async () => {
+    const { send } = await serve();
+    const { headers } = await send({ body: REVIEW, agent: new Agent({ keepAlive: true }) });
+    expect(headers['keep-alive']).toBe('timeout=120');
+  });
+
+  test('draining finishes the review in flight, closes its connection, and fails readiness only', async () => {
+    let finish = (): void => undefined;
+    const { app, send, calls, health } = await serve(() => new Promise((resolve) => (finish = () => resolve({}))));
+    const inFlight = send({ body: REVIEW, agent: new Agent({ keepAlive: true }) });
+    await eventually(() => calls.length === 1);
+
+    health.draining = true;
+    expect(await send({ path: '/readyz' })).toMatchObject({ status: 503, text: 'shutting down\n' });
+    expect((await send({ path: '/healthz' })).status).toBe(200);
+    const closed = once(app.server, 'close');
+    void app.close();
+    await eventually(() => !app.server.listening);
+    finish();
+    expect(await inFlight).toMatchObject({ status: 200, headers: { connection: 'close' } });
+    await closed;
+  });
+
+  test('a client certificate is required for reviews, by authority and by name, and not for probes', async () => {
+    const [apiServer, other, forged] = await Promise.all(
+      ['apiserver', 'other', 'apiserver'].map(makeClientCertificate),
+    );
+    const { send } = await serve(undefined, { clients: { ca: apiServer!.cert + other!.cert, names: ['apiserver'] } });
+    const answers = await Promise.all([apiServer, other, forged, {}].map((pair) => send({ body: REVIEW, ...pair })));
+    expect(answers.map(({ status }) => status)).toEqual([200, 403, 401, 401]);
+    expect((await send({ path: '/readyz' })).status).toBe(200);
+  });
+});
+
+test('a replica is ready only while its certificate is valid', () => {
+  const health = new Health();
+  expect(health.problem(Date.now())).toBe('no certificate yet');
+  health.useCertificate(leaf.cert);
+  expect(health.problem(Date.now())).toBeUndefined();
+  expect(health.problem(Date.now() - DAY_MS)).toBe('the certificate is not valid yet');
+  expect(health.problem(Date.now() + 2 * DAY_MS)).toBe('the certificate has expired');
+});
+
+describe('what a decision leaves behind', () => {
+  const eventful = (): Partial<Decision> => ({
+    result: 'denied',
+    findings: [{ rule: 'found', severity: 'error' }],
+    repairs: ['mended'],
+    ignored: ['excused'],
+    crashes: [{ rule: 'broken', error: 'TypeError' }],
+  });
+
+  test('one log line with uid, user, object and rules', async () => {
+    const { send, lines } = await serve(eventful);
+    await send({ body: reviewOf(CONFIG_MAP, { name: 'plugins', userInfo: { username: 'deployer' } }) });
+    expect(lines.map((line) => JSON.parse(line))).toMatchObject([
+      {
+        level: 'error',
+        uid: 'a-uid',
+        user: 'deployer',
+        kind: 'ConfigMap',
+        namespace: 'argocd',
+        name: 'plugins',
+        result: 'denied',
+        rules: ['found'],
+        repairs: ['mended'],
+        ignored: ['excused'],
+        crashes: [{ rule: 'broken', error: 'TypeError' }],
+      },
+    ]);
+  });
+
+  test("users' text cannot forge a line or an escape, or flood the log", async () => {
+    const { send, lines } = await serve();
+    const name = 'a\n{"level":"error"}\u001b[2J\u009b2J\u2028\u202e';
+    await send({ body: reviewOf(CONFIG_MAP, { name, uid: 'x'.repeat(100_000) }) });
+    expect(lines[0]).toMatch(/^[ -~]{1,1000}\n$/);
+    expect(JSON.parse(lines[0]!).name).toBe(name);
+  });
+
+  test("metrics, with no label from users' text", async () => {
+    const { send, metrics } = await serve(eventful);
+    await send({ body: reviewOf({ kind: 'Chosen' }, { name: 'Chosen' }) });
+    await send({ path: '/Chosen' });
+    const text = await metrics.registry.metrics();
+    expect(text.split('\n')).toEqual(
+      expect.arrayContaining([
+        'cmp_guard_reviews_total{door="validate",result="denied"} 1',
+        'cmp_guard_findings_total{rule="found",severity="error"} 1',
+        'cmp_guard_repairs_total{rule="mended"} 1',
+        'cmp_guard_ignored_total{rule="excused"} 1',
+        'cmp_guard_rule_crashes_total{rule="broken"} 1',
+        'cmp_guard_refused_requests_total{code="404"} 1',
+        'cmp_guard_review_duration_seconds_count{door="validate"} 1',
+      ]),
+    );
+    expect(text).not.toContain('Chosen');
+  });
+});
