@@ -109,6 +109,7 @@ function keptAlive(config: KubeConfig, cluster: Cluster): Transport & { close: (
   const pool = new client.Agent(POOL);
   let credentials: Promise<RequestOptions> | undefined;
   let readAt = 0;
+  let closed = false;
 
   async function read(): Promise<RequestOptions> {
     const options: RequestOptions = { protocol, hostname, port, path: url.pathname.replace(/\/$/, '') };
@@ -130,7 +131,14 @@ function keptAlive(config: KubeConfig, cluster: Cluster): Transport & { close: (
       return credentials;
     },
     forgetCredentials: () => (credentials = undefined),
-    open: (options) => client.request(options),
-    close: () => pool.destroy(),
+    open(options) {
+      // A request that close() cut short would otherwise be retried, and keep the process alive.
+      if (closed) throw new Error('the connection to the API server has been closed');
+      return client.request(options);
+    },
+    close() {
+      closed = true;
+      pool.destroy();
+    },
   };
 }

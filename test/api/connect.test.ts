@@ -70,6 +70,13 @@ test('the timeout covers an answer that never ends', async () => {
   await expect(api.request('GET', '/', { timeoutMs: 300 })).rejects.toThrow('did not answer within 300 ms');
 });
 
+test('close() ends a request in flight for good', async () => {
+  const { api, seen } = await connectTo(({ url }, response) => (url === '/hang' ? api.close() : response.end()));
+  await api.request('GET', '/');
+  await expect(api.request('GET', '/hang')).rejects.toThrow('has been closed');
+  expect(seen.connections).toBe(1);
+});
+
 test("a proxy's error page is an answer", async () => {
   const { api } = await connectTo((_request, response) => response.writeHead(502).end('Bad Gateway'));
   expect(await api.request('GET', '/')).toMatchObject({ status: 502, body: 'Bad Gateway' });

@@ -179,6 +179,20 @@ test('a direct caller learns nothing from outside the listed namespaces, even wh
   expect(await answerIn('default')).not.toContain('telling-key');
 });
 
+test("a direct caller learns no Secret's value, even with readSecrets", async () => {
+  const settings = ['--from-literal=AVP_TYPE=planted-type', '--from-literal=VAULT_TOKEN=planted-token'];
+  await succeed(cluster.kubectl(['-n', 'argocd', 'create', 'secret', 'generic', 'settings', ...settings]));
+  await guard.upgrade({ ...VALUES, readSecrets: true });
+  const workload = await cluster.read(`${deployments()}/argocd-repo-server`);
+  Object.assign(workload.spec.template.spec.containers[1], { env: [], envFrom: [{ secretRef: { name: 'settings' } }] });
+  const body = reviewOf({ ...workload, metadata: { name: 'probe' } }, { name: 'probe' });
+
+  const { text } = await askReplica(guard.replicas[0]!, await trustedAuthorities(cluster), '/validate', body);
+  expect(JSON.parse(text).response.status.message).toContain('AVP_TYPE');
+  expect(text + guard.logs()).not.toContain('planted');
+  await guard.upgrade(VALUES);
+});
+
 test('the chart refuses a namespace that holds an Argo CD, listed or not', async () => {
   await cluster.api.request('POST', configMaps('tenant'), { body: configMap('argocd-cm') });
   const { stderr } = await cluster.helm(['install', 'second', CHART, '-n', 'tenant', '--set=image.repository=a']);
