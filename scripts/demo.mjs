@@ -1,14 +1,9 @@
 // Starts a throwaway control plane, installs the chart, and shows a refused apply and a repaired Helm install.
-import { fail, importTypeScript, installAndBuild } from './lib/setup.mjs';
-import { CLUSTER_TOOLS, ensureTools, HOW_TO_GET_TOOLS } from './lib/tools.mjs';
+import { installAndBuild } from './lib/setup.mjs';
+import { loadHarness } from './lib/tools.mjs';
 
 installAndBuild();
-const missing = (await ensureTools()).filter((tool) => CLUSTER_TOOLS.includes(tool));
-if (missing.length > 0) fail(`The demo needs ${missing.join(', ')}. ${HOW_TO_GET_TOOLS}`);
-const { eventually, installGuard, startCluster } = await importTypeScript('test/cluster/support/index.ts');
-
-// The harness ends its processes and removes its files on exit.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
+const { eventually, installGuard, startCluster } = await loadHarness();
 
 console.log('Starting etcd, kube-apiserver and kube-controller-manager on loopback...');
 const cluster = await startCluster();

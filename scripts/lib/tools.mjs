@@ -1,7 +1,7 @@
 // Finds the Kubernetes programs that the tests and the demo run, or installs them into .cache/tools.
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { importTypeScript, succeeds } from './setup.mjs';
+import { fail, importTypeScript, succeeds } from './setup.mjs';
 
 export const CLUSTER_TOOLS = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl', 'helm'];
 const TOOLS = [...CLUSTER_TOOLS, 'kustomize'];
@@ -30,4 +30,13 @@ export async function ensureTools() {
   }
   process.env.K8S_BIN ||= resolve(prefix, 'bin');
   return missing();
+}
+
+/** The cluster tests' harness, for a script that cannot do without a control plane. */
+export async function loadHarness() {
+  const missing = (await ensureTools()).filter((tool) => CLUSTER_TOOLS.includes(tool));
+  if (missing.length > 0) fail(`This needs ${missing.join(', ')}. ${HOW_TO_GET_TOOLS}`);
+  // The harness ends its processes and removes its files on exit, which a signal alone would skip.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
+  return importTypeScript('test/cluster/support/index.ts');
 }
