@@ -1,0 +1,38 @@
+import type { Flow } from './command.ts';
+import { type Expander, expandText, touch } from './expand.ts';
+import { type Context, flowOf, type State } from './state.ts';
+import type { Ast } from './syntax.ts';
+
+function streamAfter(redirect: Ast.Redirect, target: string, current: Flow['stdout']): Flow['stdout'] {
+  if (target === '/dev/stdout' || (redirect.operator === '>&' && target === '1')) return current;
+  if (/^\/dev\/(?:null|stderr)$/.test(target) || (redirect.operator === '>&' && target === '2')) return 'discarded';
+  // Another descriptor, a device, a process or a bare variable may lead back to the result.
+  return redirect.operator === '>&' || /^(?:\0$|\/dev\/|\/proc\/)/.test(target) ? 'unknown' : 'file';
+}
+
+/** The context after a command's redirections. Tells the host which files they write. */
+export function redirected(
+  redirects: readonly Ast.Redirection[],
+  context: Context,
+  state: State,
+  shell: Expander,
+): Context {
+  let { stdin, stdout } = context;
+  for (const redirect of redirects) {
+    if (redirect.type !== 'Redirect' || redirect.operator.startsWith('<')) {
+      touch(redirect, shell, false);
+      stdin = 'other';
+      continue;
+    }
+    if (!redirect.target) continue;
+    const text = expandText(redirect.target, shell);
+    const descriptor = redirect.descriptor?.type === 'FileDescriptor' ? redirect.descriptor.value : 1;
+    if (descriptor === 1) stdout = streamAfter(redirect, text, stdout);
+    if (redirect.operator.startsWith('&'))
+      context.host.bashism({ what: 'the &> redirection', offset: redirect.pos, fatal: false });
+    if (redirect.operator !== '>&' && !text.startsWith('/dev/')) {
+      context.host.write({ text, splits: false, offset: redirect.target.pos }, state.scope, flowOf(context, state));
+    }
+  }
+  return redirects.length === 0 ? context : { ...context, stdin, stdout };
+}

@@ -1,0 +1,29 @@
+const KIB = 1024;
+
+/** Far above real use, and low enough that no input holds the event loop. Listed in docs/limits.md. */
+export const LIMITS = {
+  fileBytes: 64 * KIB * KIB,
+  yamlDepth: 100,
+  /** Values in one document of a file, with its aliases expanded. */
+  documentValues: 2_000_000,
+  /** Values in one plugin.yaml, with its aliases expanded. */
+  definitionValues: 20_000,
+  /** Characters of distinct plugin definitions and scripts, for one workload or ConfigMap. */
+  sourceText: 256 * KIB,
+  scriptText: 64 * KIB,
+  shellDepth: 40,
+  /** Commands, words and file lookups followed for one workload or ConfigMap. */
+  steps: 50_000,
+  containers: 128,
+  /** Volumes of one pod; mounts, variables or arguments of one container. */
+  listItems: 1000,
+  lookups: 256,
+  lookupRounds: 8,
+} as const;
+
+/** The input is too large to analyse, which does not prove it broken. */
+export class LimitError extends Error {
+  constructor(what: string, limit: number) {
+    super(`${what} exceeds the limit of ${limit.toLocaleString('en-US')}`);
+  }
+}

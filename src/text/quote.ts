@@ -1,0 +1,37 @@
+import { maskCredentials } from './credentials.ts';
+
+// Control characters, line separators and the marks that reorder text.
+const UNPRINTABLE = /[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufffe\uffff]|\p{Cs}/gu;
+
+function escaped(character: string): string {
+  if (character === '\0') return '…';
+  return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** One line that can forge neither a log line nor a terminal escape. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, escaped);
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…`;
+}
+
+export function quote(text: string): string {
+  return `"${shorten(maskCredentials(text.slice(0, 400)), 120)}"`;
+}
+
+/** "a, b and c", cut short when the list is long. */
+export function listed(items: readonly string[], conjunction: 'and' | 'or' = 'and'): string {
+  const shown = items.slice(0, 12).map((item) => shorten(item, 120));
+  const last = items.length > shown.length ? `${items.length - shown.length} more` : shown.pop();
+  return shown.length === 0 ? (last ?? 'none') : `${shown.join(', ')} ${conjunction} ${last}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,73 @@
+import { childOf, type Path, type ScalarNode, type YamlNode } from './node.ts';
+
+/** Turns offsets into lines and columns, both from 1. */
+export class Lines {
+  private readonly starts = [0];
+
+  constructor(private readonly text: string) {
+    for (const end of text.matchAll(/\r\n?|\n/g)) this.starts.push(end.index + end[0].length);
+  }
+
+  position(offset: number): { line: number; column: number } {
+    let [low, high] = [0, this.starts.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if ((this.starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return { line: low + 1, column: offset - (this.starts[low] ?? 0) + 1 };
+  }
+
+  /** The offsets of a line, without its line break. */
+  span(line: number): { start: number; end: number } {
+    const start = this.starts[line - 1] ?? this.text.length;
+    let end = this.starts[line] ?? this.text.length;
+    while (end > start && /[\r\n]/.test(this.text[end - 1] ?? '')) end--;
+    return { start, end };
+  }
+}
+
+export interface Located {
+  offset: number;
+  /** Set when the whole path exists. */
+  node?: YamlNode;
+}
+
+/** Where a child is written: a scalar's own text, or the key of anything larger. */
+export function offsetOfChild(parent: YamlNode, step: string | number, child: YamlNode): number {
+  const inline = child.kind === 'scalar' && child.style !== 'block' && child.end > child.start;
+  if (parent.kind !== 'map' || (inline && !child.shared)) return child.start;
+  return parent.entries.get(String(step))?.keyStart ?? child.start;
+}
+
+/** Follows a path as far as it exists. Keys match in any case, as they do for Argo CD. */
+export function locate(root: YamlNode, path: Path): Located {
+  let node = root;
+  let offset = root.start;
+  for (const wanted of path) {
+    const keys = node.kind === 'map' && !childOf(node, wanted) ? [...node.entries.keys()] : [];
+    const step = keys.find((key) => key.toLowerCase() === String(wanted).toLowerCase()) ?? wanted;
+    const child = childOf(node, step);
+    if (!child) return { offset };
+    offset = offsetOfChild(node, step, child);
+    node = child;
+  }
+  return { offset, node };
+}
+
+const ESCAPE_LENGTHS: Record<string, number> = { x: 4, u: 6, U: 10 };
+
+/** Where a character of a string stands in the YAML. Folding and indenting change only white space, so count the rest. */
+export function offsetInScalar(source: string, scalar: ScalarNode, offsetInValue: number): number {
+  let remaining = String(scalar.value).slice(0, offsetInValue).replace(/\s/g, '').length;
+  let at = scalar.start + (scalar.style === 'single' || scalar.style === 'double' ? 1 : 0);
+  while (at < scalar.end) {
+    const [character = '', following = ''] = source.slice(at, at + 2);
+    const escape = scalar.style === 'double' && character === '\\';
+    const blank = escape ? /[\snrt]/.test(following) : /\s/.test(character);
+    if (!blank && remaining-- === 0) return at;
+    if (escape) at += ESCAPE_LENGTHS[following] ?? 2;
+    else at += scalar.style === 'single' && character === "'" ? 2 : 1;
+  }
+  return source.slice(0, scalar.end).trimEnd().length - 1;
+}
