@@ -1,0 +1,100 @@
+import { isPlaceholder, UNKNOWN, withoutTemplates } from '../../text/unknown.ts';
+import { boundedList } from '../budget.ts';
+import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../fields.ts';
+import { below, type KubeObject, type Place } from '../object.ts';
+import { ENV_PREFIX, parameterVariable } from '../plugin/plugin.ts';
+
+/** A variable or parameter that a source passes to its plugin. */
+export interface Input {
+  /** As written. */
+  name: string;
+  /** As the plugin sees it. An array or a map arrives with a suffix for each item. */
+  variable: string;
+  isCollection: boolean;
+  value: string;
+  place: Place;
+}
+
+export interface PluginUse {
+  /** Empty when discovery is to choose. May hold unknown parts. */
+  name: string;
+  inputs: readonly Input[];
+  place: Place;
+}
+
+/** One source of an Application, or of an ApplicationSet's template. */
+export interface Source {
+  application: KubeObject;
+  /** `Application team/shop` */
+  label: string;
+  fields: Fields;
+  place: Place;
+  plugin: PluginUse | undefined;
+  /** The names by which other sources of the Application can be referred to. */
+  refs: readonly string[];
+  prunes: boolean;
+  /** A template patch or a generator's own template may change anything. */
+  overridable: boolean;
+}
+
+/** A template expression, or a variable that some other tool fills in, is unknown. */
+export function literal(value: unknown): string {
+  const text = withoutTemplates(textOf(value));
+  return isPlaceholder(text) && !text.includes(UNKNOWN) ? UNKNOWN : text;
+}
+
+function inputsOf(plugin: Fields, field: 'env' | 'parameters', place: Place): Input[] {
+  return boundedList(listOf(plugin[field]), `plugin ${field} entries`).map((entry, index) => {
+    const { name: written, value, string, array, map } = mapOf(entry);
+    const name = literal(written);
+    return {
+      name,
+      variable: field === 'env' ? ENV_PREFIX + name : parameterVariable(name),
+      isCollection: Boolean(array ?? map),
+      value: withoutTemplates(textOf(value ?? string)),
+      place: below(place, field, index),
+    };
+  });
+}
+
+function hasOwnTemplate(generators: unknown, depth: number): boolean {
+  return listOf(generators).some((generator) =>
+    Object.values(mapOf(generator)).some((settings) => {
+      const template = mapOf(dig(settings, 'template', 'spec'));
+      return (
+        Boolean(template.source ?? template.sources) ||
+        (depth < 3 && hasOwnTemplate(dig(settings, 'generators'), depth + 1))
+      );
+    }),
+  );
+}
+
+export function sourcesOf(application: KubeObject): Source[] {
+  const isSet = application.kind === 'ApplicationSet';
+  const root: Place = { object: application, path: isSet ? ['spec', 'template', 'spec'] : ['spec'] };
+  const spec = mapOf(dig(application.body, ...root.path));
+  const several = boundedList(listOf(spec.sources), 'sources', 100);
+  const own = mapOf(application.body.spec);
+  const shared = {
+    application,
+    label: `${application.kind} ${application.namespace}/${application.name}`,
+    refs: several.map((source) => textOf(dig(source, 'ref'))).filter(Boolean),
+    prunes:
+      dig(spec.syncPolicy, 'automated', 'prune') === true && dig(spec.syncPolicy, 'automated', 'enabled') !== false,
+    overridable: isSet && (Boolean(own.templatePatch) || hasOwnTemplate(own.generators, 0)),
+  };
+  // Argo CD ignores `source` when `sources` has items.
+  return (several.length > 0 ? several : [spec.source]).flatMap((fields, index) => {
+    if (!isMap(fields)) return [];
+    const place = several.length > 0 ? below(root, 'sources', index) : below(root, 'source');
+    const at = below(place, 'plugin');
+    const plugin = isMap(fields.plugin)
+      ? {
+          name: literal(fields.plugin.name),
+          place: at,
+          inputs: [...inputsOf(fields.plugin, 'env', at), ...inputsOf(fields.plugin, 'parameters', at)],
+        }
+      : undefined;
+    return [{ ...shared, fields, place, plugin }];
+  });
+}

@@ -1,0 +1,95 @@
+import { UNKNOWN } from '../../text/unknown.ts';
+import { setKey } from '../../yaml/node.ts';
+import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../fields.ts';
+import { isOperatorOwned, type KubeObject, objectOf } from '../object.ts';
+import { REPO_SERVER_PROGRAM } from '../paths.ts';
+import { Provenance } from '../provenance.ts';
+import { LEGACY_PLUGINS_KEY } from './installation.ts';
+import { deploymentBody, OFFICIAL_REPOSITORY, rewording, stockPodSpec } from './stock.ts';
+
+export const OPERATOR_WORDING = rewording({
+  volumes: 'spec.repo.volumes of the ArgoCD resource',
+  containers: 'spec.repo.sidecarContainers',
+  initContainers: 'spec.repo.initContainers',
+  automountServiceAccountToken: 'spec.repo.mountsatoken',
+});
+
+/** The operator chooses the image unless the resource does, and OpenShift's is not the official one. */
+function imageOf(spec: Fields, repo: Fields): string {
+  const repository = textOf(repo.image) || textOf(spec.image);
+  const version = textOf(repo.version) || textOf(spec.version);
+  if (!repository) return version.startsWith('v') ? `${OFFICIAL_REPOSITORY}:${version}` : UNKNOWN;
+  return version ? `${repository}${version.startsWith('sha256:') ? '@' : ':'}${version}` : repository;
+}
+
+function settingsOf(spec: Fields, provenance: Provenance): Fields {
+  const data: Fields = {};
+  const take = (key: string, from: Fields, field: string): void => {
+    if (dig(from, field) === undefined) return;
+    setKey(data, key, from[field]);
+    provenance.took(data, key, from, field);
+  };
+  take('kustomize.buildOptions', spec, 'kustomizeBuildOptions');
+  take(LEGACY_PLUGINS_KEY, spec, LEGACY_PLUGINS_KEY);
+  for (const key of Object.keys(mapOf(spec.extraConfig))) take(key, mapOf(spec.extraConfig), key);
+  return { data };
+}
+
+/** The repo-server and the argocd-cm that the operator makes of an ArgoCD resource. */
+export function expandOperatorResource(resource: KubeObject, provenance: Provenance): KubeObject[] {
+  const spec = mapOf(resource.body.spec);
+  const repo = mapOf(spec.repo);
+  provenance.register(resource.body, resource.body);
+  const image = imageOf(spec, repo);
+  const pod = stockPodSpec({ image, main: REPO_SERVER_PROGRAM });
+  const [main] = pod.containers;
+  const withImage = (container: unknown): unknown => {
+    if (!isMap(container) || container.image) return container;
+    const filled = provenance.standsFor({ ...container, image }, container);
+    for (const key of Object.keys(container)) provenance.took(filled, key, container);
+    return filled;
+  };
+  // The operator has no helm-working-dir, and drops its own /tmp when the user mounts one.
+  const dropped = [
+    'helm-working-dir',
+    ...(listOf(repo.volumeMounts).some((mount) => dig(mount, 'mountPath') === '/tmp') ? ['tmp'] : []),
+  ];
+  const kept = (items: unknown): unknown[] =>
+    listOf(items).filter((item) => !dropped.includes(textOf(dig(item, 'name'))));
+  Object.assign(main, { env: repo.env, volumeMounts: [...kept(main.volumeMounts), ...listOf(repo.volumeMounts)] });
+  const podSpec = provenance.standsFor(
+    {
+      serviceAccountName: repo.serviceaccount,
+      automountServiceAccountToken: repo.mountsatoken ?? false,
+      nodeSelector: dig(spec.nodePlacement, 'nodeSelector'),
+      initContainers: [...pod.initContainers, ...listOf(repo.initContainers).map(withImage)],
+      containers: [main, ...listOf(repo.sidecarContainers).map(withImage)],
+      volumes: [...kept(pod.volumes), ...listOf(repo.volumes)],
+    },
+    repo,
+  );
+  provenance.took(podSpec, 'automountServiceAccountToken', repo, 'mountsatoken');
+  const body = provenance.standsFor(deploymentBody(`${resource.name}-repo-server`, podSpec), resource.body);
+  Object.assign(mapOf(body.metadata), { annotations: dig(resource.body, 'metadata', 'annotations') });
+  Object.assign(mapOf(dig(body, 'spec', 'template', 'metadata')), {
+    annotations: repo.annotations,
+    labels: repo.labels,
+  });
+  const settings = provenance.standsFor(
+    { metadata: { ...mapOf(body.metadata), name: 'argocd-cm' }, ...settingsOf(spec, provenance) },
+    resource.body,
+  );
+  const objects = [
+    objectOf('Deployment', body, resource.namespace),
+    objectOf('ConfigMap', settings, resource.namespace),
+  ];
+  return objects.slice(repo.enabled === false ? 1 : 0).map((object) => ({
+    ...object,
+    derived: { shownAs: resource, reword: OPERATOR_WORDING, origin: provenance.originsIn(object.body) },
+  }));
+}
+
+/** A fix to what the operator owns belongs in its ArgoCD resource, and is worded so. */
+export function withOperatorWording(object: KubeObject): KubeObject {
+  return isOperatorOwned(object) ? { ...object, derived: { reword: OPERATOR_WORDING } } : object;
+}

@@ -1,0 +1,37 @@
+import { isKnown } from '../../text/unknown.ts';
+import { memoized } from '../lookup.ts';
+import { Container, type Location } from '../pod/container.ts';
+import { type Directory, Sidecar, socketDirectory } from './sidecar.ts';
+
+export interface SocketLink {
+  /** Where each side looks for sockets. */
+  own: Directory;
+  watched: Directory;
+  repoServer: Container;
+  /** The same, as places on a volume. Undefined for a directory that is on none. */
+  ownLocation: Location | undefined;
+  watchedLocation: Location | undefined;
+  /** Whether the two are one place. Undefined when that cannot be told. */
+  shared: boolean | undefined;
+}
+
+/** How a sidecar's socket reaches the repo-server of its pod. */
+export const socketLink = memoized((sidecar: Sidecar): SocketLink | undefined => {
+  const main = sidecar.workload.repoServer;
+  if (!main) return undefined;
+  const { container } = sidecar;
+  const [own, watched] = [sidecar.socketDirectory, socketDirectory(main.call.scope, main.container)];
+  const [ownLocation, watchedLocation] = [container.locate(own.path), main.container.locate(watched.path)];
+  const link = { own, watched, repoServer: main.container, ownLocation, watchedLocation };
+  const names = [
+    own.path,
+    watched.path,
+    ...[ownLocation, watchedLocation].map((each) => (each ? each.mount.name + each.inVolume : '')),
+  ];
+  if (!names.every(isKnown) || container.hasUnplacedMounts || main.container.hasUnplacedMounts)
+    return { ...link, shared: undefined };
+  if (ownLocation && names[2] === names[3]) return { ...link, shared: true };
+  // Two claims or host paths may be the same storage under different names.
+  const aliased = ownLocation?.mount.volume?.type === 'other' && watchedLocation?.mount.volume?.type === 'other';
+  return { ...link, shared: aliased ? undefined : false };
+});

@@ -1,0 +1,126 @@
+import { UNKNOWN } from '../../text/unknown.ts';
+import { dig } from '../fields.ts';
+import type { KubeObject } from '../object.ts';
+import { baseName, isWithin, REPO_SERVER_PROGRAM, SERVER_HOME, SERVER_PROGRAM } from '../paths.ts';
+import type { Container } from '../pod/container.ts';
+import { Disk } from '../pod/disk.ts';
+import type { Pod } from '../pod/pod.ts';
+import type { Call, Run } from '../run/call.ts';
+import { trace } from '../run/trace.ts';
+import type { Version } from '../version.ts';
+import { Sidecar } from './sidecar.ts';
+
+export const COMPONENTS = [
+  SERVER_PROGRAM,
+  REPO_SERVER_PROGRAM,
+  'argocd-server',
+  'argocd-application-controller',
+  'argocd-applicationset-controller',
+  'argocd-notifications',
+  'argocd-commit-server',
+  'argocd-dex',
+] as const;
+
+export type ComponentName = (typeof COMPONENTS)[number];
+
+/** A container that runs one of Argo CD's servers. */
+export interface Component {
+  name: ComponentName;
+  container: Container;
+  call: Call;
+}
+
+/** Argo CD is one binary, which takes its role from its own name or from a variable. */
+function componentOf(run: Run): Component | undefined {
+  for (const call of run.calls) {
+    if (!call.name.startsWith('argocd')) continue;
+    const role = call.scope.get('ARGOCD_BINARY_NAME');
+    const name = COMPONENTS.find((each) => each === (role && role !== UNKNOWN ? role : call.name));
+    if (name) return { name, container: run.container, call };
+  }
+  return undefined;
+}
+
+function mentions(container: Container, program: string): boolean {
+  return container.writtenArgv().some(({ text }) => baseName(text) === program || text.includes(`/${program} `));
+}
+
+/** Wired as a plugin sidecar, although what it starts cannot be seen. A log shipper beside the sockets is not. */
+function looksLikeSidecar({ container, opaque, calls }: Run): boolean {
+  const unseen = opaque || calls.some((call) => !call.program) || calls.every((call) => call.name === 'tini');
+  if (!unseen || container.isInit || mentions(container, REPO_SERVER_PROGRAM)) return false;
+  const wired = container.mounts.some(
+    ({ path }) => isWithin(path, `${SERVER_HOME}/config`) || path === '/var/run/argocd',
+  );
+  return (
+    mentions(container, SERVER_PROGRAM) || (wired && container.mounts.some(({ path }) => isWithin(path, SERVER_HOME)))
+  );
+}
+
+/** A pod template with what each of its containers will do when it starts. */
+export class Workload {
+  readonly object: KubeObject;
+  readonly disk = new Disk();
+  /** Each container's own command line. */
+  readonly starts: readonly Run[];
+  readonly components: readonly Component[];
+  readonly repoServer: Component | undefined;
+  readonly version: Version | undefined;
+  readonly sidecars: readonly Sidecar[];
+
+  constructor(readonly pod: Pod) {
+    this.object = pod.object;
+    const inits = pod.containers.filter((container) => container.isInit).map((container) => this.start(container));
+    const lasting = pod.containers.filter((container) => !container.isInit);
+    const revision = this.disk.revision;
+    let runs = lasting.map((container) => this.start(container));
+    // These run side by side, so each may see what any other writes.
+    if (this.disk.revision !== revision) runs = lasting.map((container) => this.start(container));
+    this.starts = [...inits, ...runs];
+    this.components = this.starts.flatMap((run) => componentOf(run) ?? []);
+    this.repoServer = this.components.find(({ name }) => name === REPO_SERVER_PROGRAM);
+    const main = this.repoServer ?? this.components.find(({ name }) => name !== SERVER_PROGRAM);
+    this.version = main?.container.image.argocdVersion ?? pod.knowledge.argocdVersion;
+    this.sidecars = runs.flatMap((run) => {
+      const component = this.components.find(({ container }) => container === run.container);
+      const isSidecar = component ? component.name === SERVER_PROGRAM : looksLikeSidecar(run);
+      return isSidecar ? [new Sidecar(this, run, component?.call)] : [];
+    });
+  }
+
+  /** A repo-server, or any other workload that runs the plugin server. */
+  get hostsPlugins(): boolean {
+    return this.repoServer !== undefined || this.sidecars.length > 0;
+  }
+
+  /** The other Argo CD component that this pod runs its sidecars beside, where no repo-server can reach them. */
+  get wrongHost(): Component | undefined {
+    return this.repoServer ? undefined : this.components.find(({ name }) => name !== SERVER_PROGRAM);
+  }
+
+  /** Some container shares the sockets' volume without being a sidecar that can be recognised. */
+  get mayHideSidecars(): boolean {
+    const known = new Set([this.repoServer?.container, ...this.sidecars.map((sidecar) => sidecar.container)]);
+    const shared = new Set(
+      this.repoServer?.container.mounts.filter(({ path }) => path !== '/tmp').map(({ name }) => name),
+    );
+    return this.pod.containers.some(
+      (container) =>
+        !container.isInit &&
+        !known.has(container) &&
+        (container.hasUnplacedMounts ||
+          container.mounts.some(
+            ({ name, path, volume }) => isWithin(path, SERVER_HOME) || (shared.has(name) && !volume?.readOnly),
+          )),
+    );
+  }
+
+  private start(container: Container): Run {
+    if (dig(container.fields.lifecycle, 'postStart', 'exec')) this.disk.cloud(container, '/');
+    return trace(
+      { phase: 'start', container, place: container.place, disk: this.disk },
+      container.argv(),
+      container.scope(),
+    );
+  }
+}

@@ -1,0 +1,29 @@
+import { dig, mapOf } from './fields.ts';
+import type { KubeObject, Place } from './object.ts';
+
+/** One key of a ConfigMap or Secret. */
+export interface Entry {
+  text: string;
+  /** Never to be printed, whole or in part. */
+  secret: boolean;
+  place: Place;
+}
+
+function sections(object: KubeObject): [plain: string, encoded: string] {
+  return object.kind === 'Secret' ? ['stringData', 'data'] : ['data', 'binaryData'];
+}
+
+export function keysOf(object: KubeObject): string[] {
+  return [...new Set(sections(object).flatMap((section) => Object.keys(mapOf(object.body[section]))))];
+}
+
+export function entryOf(object: KubeObject, key: string): Entry | undefined {
+  const [plain, encoded] = sections(object);
+  const section = dig(object.body, plain, key) === undefined ? encoded : plain;
+  const value = dig(object.body, section, key);
+  if (value === undefined) return undefined;
+  let text = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean' ? String(value) : '';
+  // What is not base64 is a placeholder or a cipher text, and stays as it is.
+  if (section === encoded && !/[^A-Za-z\d+/=\r\n]/.test(text)) text = Buffer.from(text, 'base64').toString();
+  return { text, secret: object.kind === 'Secret', place: { object, path: [section, key] } };
+}

@@ -1,0 +1,130 @@
+import type { Path } from '../yaml/node.ts';
+import { dig, type Fields, isMap, listOf, mapOf, textOf } from './fields.ts';
+
+/** The kinds that cmp-guard judges or consults, with their API groups. */
+export const KINDS = {
+  ConfigMap: '',
+  Secret: '',
+  ServiceAccount: '',
+  Pod: '',
+  Deployment: 'apps',
+  StatefulSet: 'apps',
+  DaemonSet: 'apps',
+  HorizontalPodAutoscaler: 'autoscaling',
+  Role: 'rbac.authorization.k8s.io',
+  RoleBinding: 'rbac.authorization.k8s.io',
+  ClusterRole: 'rbac.authorization.k8s.io',
+  ClusterRoleBinding: 'rbac.authorization.k8s.io',
+  Application: 'argoproj.io',
+  ApplicationSet: 'argoproj.io',
+  ArgoCD: 'argoproj.io',
+  ConfigManagementPlugin: 'argoproj.io',
+} as const;
+
+export type Kind = keyof typeof KINDS;
+
+export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'] as const satisfies Kind[];
+
+export interface KubeObject {
+  kind: Kind;
+  /** Empty for a cluster-wide object. */
+  namespace: string;
+  name: string;
+  body: Fields;
+  /** Set when the object stands for something that the user wrote in another form. */
+  derived?: Derivation;
+}
+
+export interface Derivation {
+  /** The object to name in findings. */
+  shownAs?: { kind: string; name: string };
+  /** Laid over the stock layout, so the real object may hold more. */
+  assumed?: boolean;
+  /** A plugin.yaml by itself, wrapped in a ConfigMap. */
+  bareDefinition?: boolean;
+  /** Rewrites the field names of a Deployment, in a message or path, to those of the user's form. */
+  reword?: (text: string) => string;
+  /** Where the user wrote what is at a place. */
+  origin?: (place: Place) => Origin | undefined;
+}
+
+/** A place in a document as the user wrote it. */
+export interface Origin extends Omit<Place, 'object'> {
+  document: object;
+}
+
+/** The text to change. */
+export interface Place {
+  object: KubeObject;
+  path: Path;
+  /** The path inside the YAML that the string at `path` holds. */
+  inner?: Path;
+  /** The offset inside the string at the end of both paths. */
+  offset?: number;
+}
+
+export function below(place: Place, ...steps: Path): Place {
+  return place.inner
+    ? { object: place.object, path: place.path, inner: [...place.inner, ...steps] }
+    : { object: place.object, path: [...place.path, ...steps] };
+}
+
+export function atOffset({ object, path, inner }: Place, offset: number): Place {
+  return { object, path, inner, offset };
+}
+
+export function kindOf(kind: string, group: string | undefined): Kind | undefined {
+  if (!Object.hasOwn(KINDS, kind)) return undefined;
+  // Argo CD never checks a plugin's apiVersion, and patches often have none.
+  const matches = group === undefined || kind === 'ConfigManagementPlugin' || KINDS[kind as Kind] === group;
+  return matches ? (kind as Kind) : undefined;
+}
+
+export function objectOf(kind: Kind, body: Fields, defaultNamespace: string): KubeObject {
+  const metadata = mapOf(body.metadata);
+  const namespace = kind.startsWith('Cluster') ? '' : textOf(metadata.namespace) || defaultNamespace;
+  return { kind, namespace, name: textOf(metadata.name) || textOf(metadata.generateName), body };
+}
+
+/** Undefined for a kind that cmp-guard has no use for. */
+export function toObject(body: unknown, defaultNamespace: string): KubeObject | undefined {
+  if (!isMap(body)) return undefined;
+  const apiVersion = textOf(body.apiVersion);
+  const kind = kindOf(
+    textOf(body.kind),
+    apiVersion ? apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/'))) : undefined,
+  );
+  return kind && objectOf(kind, body, defaultNamespace);
+}
+
+export function isWorkload(object: KubeObject): boolean {
+  return object.kind === 'Pod' || WORKLOAD_KINDS.some((kind) => kind === object.kind);
+}
+
+export function isApplication({ kind }: KubeObject): boolean {
+  return kind === 'Application' || kind === 'ApplicationSet';
+}
+
+/** argocd-cm is the one object that Argo CD itself knows by name. */
+export function isSettings({ kind, name }: KubeObject): boolean {
+  return kind === 'ConfigMap' && name === 'argocd-cm';
+}
+
+export function podSpecPath(object: Pick<KubeObject, 'kind'>): Path {
+  return object.kind === 'Pod' ? ['spec'] : ['spec', 'template', 'spec'];
+}
+
+/** An annotation's values on the object and on its template. */
+export function annotationValues(object: KubeObject, name: string): string[] {
+  const own = dig(object.body, 'metadata', 'annotations', name);
+  const template = dig(object.body, 'spec', 'template', 'metadata', 'annotations', name);
+  return [own, template].filter((value) => typeof value === 'string' || typeof value === 'boolean').map(String);
+}
+
+export function annotationItems(object: KubeObject, name: string): string[] {
+  return annotationValues(object, name).flatMap((value) => value.split(',').map((item) => item.trim()));
+}
+
+export function isOperatorOwned(object: KubeObject): boolean {
+  return listOf(dig(object.body, 'metadata', 'ownerReferences')).some((owner) => dig(owner, 'kind') === 'ArgoCD');
+}

@@ -1,0 +1,33 @@
+export { resolvePath } from '../shell/builtins.ts';
+
+export const SERVER_PROGRAM = 'argocd-cmp-server';
+export const REPO_SERVER_PROGRAM = 'argocd-repo-server';
+export const SERVER_HOME = '/home/argocd/cmp-server';
+export const CONFIG_DIRECTORY = `${SERVER_HOME}/config`;
+export const SOCKET_DIRECTORY = `${SERVER_HOME}/plugins`;
+export const TOKEN_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
+export const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+
+/** Stands for a request's copy of the repository. The application directory lies deep in it, to leave room for `..`. */
+export const REPOSITORY = '/<repository>';
+export const APP_DIRECTORY = REPOSITORY + '/_'.repeat(16);
+
+export function isWithin(path: string, directory: string): boolean {
+  return (
+    path.startsWith(directory) &&
+    (path.length === directory.length || path[directory.length] === '/' || directory === '/')
+  );
+}
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+export function parentOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/'))) || '/';
+}
+
+/** /var/run is a link to /run in nearly every image, so the two count as one. */
+export function canonical(path: string): string {
+  return isWithin(path, '/run') ? `/var${path}` : path;
+}

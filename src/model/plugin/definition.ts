@@ -1,0 +1,43 @@
+import type { Budget } from '../budget.ts';
+import { type Entry, entryOf, keysOf } from '../data.ts';
+import type { KubeObject, Place } from '../object.ts';
+import { type Loaded, loadDefinition } from './load.ts';
+
+/** A plugin.yaml, and where it is written. */
+export interface Definition extends Loaded {
+  /** `key "x" of ConfigMap y` */
+  label: string;
+  key: string;
+  text: string;
+  /** Comes from a Secret, so no finding may quote it. */
+  secret: boolean;
+  place: Place;
+}
+
+/** Throws LimitError when it is too large to read. */
+export function readDefinition({ text, secret, place }: Entry, budget: Budget): Definition {
+  budget.parse(text);
+  const { isDefinition, ignored, spec, fault, tooLarge } = loadDefinition(text);
+  if (tooLarge && isDefinition) throw tooLarge;
+  const { object, path } = place;
+  const key = String(path.at(-1));
+  const holder =
+    object.kind === 'ConfigMap' || object.kind === 'Secret'
+      ? `key "${key}" of ${object.kind} ${object.name}`
+      : "the image's plugin.yaml";
+  const label = object.derived?.bareDefinition ? 'this plugin.yaml' : holder;
+  return { isDefinition, ignored, spec, fault, label, key, text, secret, place: { object, path, inner: [] } };
+}
+
+/** The keys of a ConfigMap that really are plugin definitions. */
+export function definitionsIn(configMap: KubeObject, budget: Budget): Definition[] {
+  const definitions: Definition[] = [];
+  for (const key of keysOf(configMap)) {
+    const entry = entryOf(configMap, key);
+    if (!entry || (key !== 'plugin.yaml' && !/ConfigManagementPlugin/i.test(entry.text))) continue;
+    budget.spend(20);
+    const definition = readDefinition(entry, budget);
+    if (definition.isDefinition || configMap.derived?.bareDefinition) definitions.push(definition);
+  }
+  return definitions;
+}

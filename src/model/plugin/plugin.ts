@@ -1,0 +1,111 @@
+import type { Scope } from '../../shell/scope.ts';
+import { UNKNOWN } from '../../text/unknown.ts';
+import { boundedList } from '../budget.ts';
+import { below, type Place } from '../object.ts';
+import { APP_DIRECTORY } from '../paths.ts';
+import type { Container } from '../pod/container.ts';
+import type { Disk } from '../pod/disk.ts';
+import { APP_NAME, type Arg, type Call, type Run } from '../run/call.ts';
+import { trace } from '../run/trace.ts';
+import type { Version } from '../version.ts';
+import type { Sidecar } from '../argocd/sidecar.ts';
+import type { Definition } from './definition.ts';
+import { type Phase, PHASE_PATHS, type PluginSpec } from './load.ts';
+
+export const ENV_PREFIX = 'ARGOCD_ENV_';
+export const PARAMETER_PREFIX = 'PARAM_';
+
+/** What Argo CD passes to every plugin command, with the release that added it. */
+export const BUILD_VARIABLES: ReadonlyMap<string, `${number}.${number}`> = new Map([
+  ['ARGOCD_APP_NAME', '2.2'],
+  ['ARGOCD_APP_NAMESPACE', '2.2'],
+  ['ARGOCD_APP_REVISION', '2.2'],
+  ['ARGOCD_APP_SOURCE_REPO_URL', '2.2'],
+  ['ARGOCD_APP_SOURCE_PATH', '2.2'],
+  ['ARGOCD_APP_SOURCE_TARGET_REVISION', '2.2'],
+  ['KUBE_VERSION', '2.2'],
+  ['KUBE_API_VERSIONS', '2.2'],
+  ['ARGOCD_APP_PARAMETERS', '2.6'],
+  ['ARGOCD_APP_REVISION_SHORT', '2.9'],
+  ['ARGOCD_APP_REVISION_SHORT_8', '2.14'],
+  ['ARGOCD_APP_PROJECT_NAME', '3.0'],
+]);
+
+/** Whether an Application sets a variable of this name. */
+export function isApplicationVariable(name: string): boolean {
+  return name.startsWith(ENV_PREFIX) || name.startsWith(PARAMETER_PREFIX);
+}
+
+/** The variable that carries a parameter. */
+export function parameterVariable(name: string): string {
+  return PARAMETER_PREFIX + name.toUpperCase().replace(/[^A-Z0-9_]/g, '_');
+}
+
+/** A definition that loads, with what its commands do in one container. */
+export interface Plugin {
+  definition: Definition;
+  spec: PluginSpec;
+  /** Undefined when no sidecar in sight serves it; `container` is then one of which nothing is known. */
+  sidecar: Sidecar | undefined;
+  container: Container;
+  version: Version | undefined;
+  runs: readonly Run[];
+  calls: readonly Call[];
+  /** Those of init and generate, which decide whether an Application renders. */
+  renderCalls: readonly Call[];
+}
+
+export function placeIn(plugin: Plugin, ...path: (string | number)[]): Place {
+  return below(plugin.definition.place, ...path);
+}
+
+export function runOf(plugin: Plugin, phase: Phase): Run | undefined {
+  return plugin.runs.find((run) => run.phase === phase);
+}
+
+export interface Host {
+  container: Container;
+  /** The environment of the plugin server. */
+  scope: Scope;
+  disk: Disk;
+  sidecar?: Sidecar;
+}
+
+export function tracePlugin(
+  definition: Definition,
+  spec: PluginSpec,
+  { container, scope, disk, sidecar }: Host,
+): Plugin {
+  const request = scope.beneath((name) => {
+    if (name === 'ARGOCD_APP_NAME') return APP_NAME;
+    return BUILD_VARIABLES.has(name) || isApplicationVariable(name) ? UNKNOWN : undefined;
+  }, APP_DIRECTORY);
+  // init and generate share a copy of the repository. What they install also lasts for the other commands.
+  const shared = disk.fork();
+  const runs: Run[] = [];
+  for (const phase of ['init', 'generate', 'discover', 'parameters'] as const) {
+    const written = spec.commands[phase];
+    if (written.command.length === 0 || (phase === 'discover' && spec.discovery[0] !== 'find.command')) continue;
+    const place = below(definition.place, ...PHASE_PATHS[phase]);
+    const argv = (['command', 'args'] as const).flatMap((field) =>
+      boundedList(written[field], 'arguments of one command').map((text, index): Arg => ({
+        text,
+        splits: false,
+        place: below(place, field, index),
+      })),
+    );
+    runs.push(trace({ phase, container, place, disk: shared }, argv, request));
+  }
+  const calls = runs.flatMap((run) => run.calls);
+  const renderCalls = calls.filter(({ run }) => run.phase === 'init' || run.phase === 'generate');
+  return {
+    definition,
+    spec,
+    sidecar,
+    container,
+    version: sidecar?.workload.version ?? container.pod.knowledge.argocdVersion,
+    runs,
+    calls,
+    renderCalls,
+  };
+}

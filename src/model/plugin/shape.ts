@@ -1,0 +1,49 @@
+import schema from '../../../schemas/plugin.schema.json' with { type: 'json' };
+import type { Path } from '../../yaml/node.ts';
+import { dig, type Fields, isMap, mapOf, textOf } from '../fields.ts';
+
+export interface IgnoredField {
+  path: Path;
+  value: unknown;
+  /** The fields that Argo CD knows at that level. */
+  siblings: string[];
+}
+
+function resolved(shape: unknown): Fields {
+  const reference = textOf(dig(shape, '$ref'));
+  return mapOf(reference ? dig(schema, ...reference.split('/').slice(1)) : shape);
+}
+
+/** Spells the keys as the schema does, the way Go's JSON decoder matches them, and sets the unknown ones aside. */
+export function foldKeys(
+  value: unknown,
+  ignored: IgnoredField[],
+  path: Path = [],
+  shape: Fields = schema,
+  earlier?: unknown,
+): unknown {
+  if (Array.isArray(value) && shape.items) {
+    return value.map((item, index) => foldKeys(item, ignored, [...path, index], resolved(shape.items)));
+  }
+  if (!isMap(value) || !isMap(shape.properties)) return value ?? earlier ?? null;
+  const siblings = Object.keys(shape.properties);
+  const folded: Fields = { ...mapOf(earlier) };
+  // Keys reach the decoder in byte order, so the lower-case spelling is applied last.
+  for (const key of Object.keys(value).sort()) {
+    const field = siblings.find((name) => name.toLowerCase() === key.toLowerCase());
+    if (field)
+      folded[field] = foldKeys(value[key], ignored, [...path, field], resolved(shape.properties[field]), folded[field]);
+    else ignored.push({ path: [...path, key], value: value[key], siblings });
+  }
+  return folded;
+}
+
+function pathsUnder(shape: Fields, prefix: string): string[] {
+  return Object.entries(mapOf(shape.properties)).flatMap(([name, child]) => [
+    prefix + name,
+    ...pathsUnder(resolved(child), `${prefix}${name}.`),
+  ]);
+}
+
+/** Every field under `spec`, as a dotted path. */
+export const SPEC_FIELDS: readonly string[] = pathsUnder(schema.properties.spec, 'spec.');

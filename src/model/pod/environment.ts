@@ -1,0 +1,139 @@
+import { namesCredential } from '../../text/credentials.ts';
+import { LIMITS } from '../../text/limits.ts';
+import { isKnown, isPlaceholder, UNKNOWN } from '../../text/unknown.ts';
+import { boundedList } from '../budget.ts';
+import { type Entry, entryOf } from '../data.ts';
+import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../fields.ts';
+import { ABSENT, type Lookup, present, UNSEEN } from '../lookup.ts';
+import { below, type KubeObject, type Place } from '../object.ts';
+import type { Pod } from './pod.ts';
+
+const MOST_REFERENCE_DEPTH = 8;
+
+/** A ConfigMap or Secret that a container takes variables or files from. */
+export interface Reference {
+  kind: 'ConfigMap' | 'Secret';
+  name: string;
+  optional: boolean;
+  place: Place;
+}
+
+/** The variables that the manifests give one container, after `envFrom`, `env` and `$(VAR)`. */
+export class Environment {
+  readonly sources: readonly (Reference & { prefix: string })[];
+  private readonly entries: readonly unknown[];
+  private readonly known = new Map<string, Lookup<Entry>>();
+
+  constructor(
+    private readonly pod: Pod,
+    container: Fields,
+    private readonly place: Place,
+  ) {
+    this.entries = boundedList(listOf(container.env), 'variables of one container');
+    this.sources = boundedList(listOf(container.envFrom), 'envFrom sources', LIMITS.containers).map((source, index) => {
+      const { configMapRef, secretRef, prefix } = mapOf(source);
+      const reference = mapOf(configMapRef ?? secretRef);
+      return {
+        kind: configMapRef ? 'ConfigMap' : 'Secret',
+        name: textOf(reference.name),
+        optional: reference.optional === true,
+        prefix: textOf(prefix),
+        place: below(place, 'envFrom', index),
+      };
+    });
+  }
+
+  /** Absent means that the manifests do not set it; the image still may. */
+  get(name: string): Lookup<Entry> {
+    let found = this.known.get(name);
+    if (!found) this.known.set(name, (found = this.before(name, this.entries.length, 0)));
+    return found;
+  }
+
+  /** The value for use in commands and messages. A credential is there, but unknown. */
+  text(name: string): string | undefined {
+    return publicText(name, this.get(name));
+  }
+
+  /** The names set in `env`. */
+  names(): string[] {
+    return this.entries.map((entry) => textOf(dig(entry, 'name')));
+  }
+
+  /** Expands `$(VAR)` as the kubelet does in a command or its args. */
+  expand(text: string): string {
+    return this.expandBefore(text, this.entries.length, 0);
+  }
+
+  /** The `envFrom` sources that could not be read. */
+  unread(): Reference[] {
+    return this.sources.filter((source) => this.object(source).state !== 'present');
+  }
+
+  private object({ kind, name }: Pick<Reference, 'kind' | 'name'>): Lookup<KubeObject> {
+    return this.pod.neighbour(kind, name);
+  }
+
+  private before(name: string, end: number, depth: number): Lookup<Entry> {
+    for (let index = end - 1; index >= 0; index--) {
+      const entry = this.entries[index];
+      if (!isMap(entry)) continue;
+      if (entry.name === name) return this.resolve(entry, index, depth);
+      if (typeof entry.name === 'string' && !isKnown(entry.name)) return UNSEEN;
+    }
+    for (let index = this.sources.length - 1; index >= 0; index--) {
+      const source = this.sources[index];
+      if (!source || !name.startsWith(source.prefix)) continue;
+      const object = this.object(source);
+      if (object.state !== 'present') return UNSEEN;
+      const entry = entryOf(object.value, name.slice(source.prefix.length));
+      if (entry) return present(entry);
+    }
+    return ABSENT;
+  }
+
+  private resolve(entry: Fields, index: number, depth: number): Lookup<Entry> {
+    const place = below(this.place, 'env', index);
+    if (!isMap(entry.valueFrom)) {
+      const written =
+        typeof entry.value === 'number' || typeof entry.value === 'boolean' ? String(entry.value) : textOf(entry.value);
+      return present({
+        text: this.expandBefore(written, index, depth + 1),
+        secret: false,
+        place: below(place, 'value'),
+      });
+    }
+    const { configMapKeyRef, secretKeyRef, fieldRef } = entry.valueFrom;
+    const reference = mapOf(configMapKeyRef ?? secretKeyRef);
+    if (dig(fieldRef, 'fieldPath') === 'metadata.namespace')
+      return present({ text: this.pod.object.namespace, secret: false, place });
+    const object = reference.name
+      ? this.object({ kind: configMapKeyRef ? 'ConfigMap' : 'Secret', name: textOf(reference.name) })
+      : UNSEEN;
+    const value = object.state === 'present' ? entryOf(object.value, textOf(reference.key)) : undefined;
+    if (value) return present(value);
+    if (reference.optional !== true) return present({ text: UNKNOWN, secret: false, place });
+    return object.state === 'present' && depth < MOST_REFERENCE_DEPTH
+      ? this.before(textOf(entry.name), index, depth + 1)
+      : UNSEEN;
+  }
+
+  private expandBefore(text: string, end: number, depth: number): string {
+    if (!text.includes('$')) return text;
+    let length = text.length;
+    return text.replace(/\$\$|\$\(([\w.-]{1,256})\)/g, (written, name: string | undefined) => {
+      if (name === undefined) return '$';
+      this.pod.budget.spend(1 + end / 16);
+      if (depth > MOST_REFERENCE_DEPTH) return UNKNOWN;
+      const value = publicText(name, this.before(name, end, depth)) ?? written;
+      length += value.length;
+      return length > LIMITS.sourceText ? UNKNOWN : value;
+    });
+  }
+}
+
+function publicText(name: string, lookup: Lookup<Entry>): string | undefined {
+  if (lookup.state !== 'present') return lookup.state === 'absent' ? undefined : UNKNOWN;
+  const { text, secret } = lookup.value;
+  return secret || namesCredential(name) || (isKnown(text) && isPlaceholder(text)) ? UNKNOWN : text;
+}

@@ -1,0 +1,92 @@
+import { LIMITS } from '../../text/limits.ts';
+import { isKnown } from '../../text/unknown.ts';
+import { boundedList, Budget } from '../budget.ts';
+import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../fields.ts';
+import type { Knowledge } from '../knowledge.ts';
+import { type Lookup, UNSEEN, valueOf } from '../lookup.ts';
+import { below, type Kind, type KubeObject, type Place, podSpecPath } from '../object.ts';
+import type { Neighbours } from '../source.ts';
+import { Container } from './container.ts';
+import { readVolume, type Volume } from './volume.ts';
+
+// Annotations and labels by which a webhook is asked to add files or variables. A service mesh adds neither.
+const INJECTOR = /inject|banzaicloud|bank-vaults|workload\.identity|secrets?-(?:store|operator|provider)|conjur/i;
+const MESH = /istio|linkerd|kuma|consul|opentelemetry/;
+
+/** A pod spec, from a Pod or from a workload's template. */
+export class Pod {
+  readonly budget = new Budget();
+  readonly place: Place;
+  readonly spec: Fields;
+  readonly volumes = new Map<string, Volume>();
+  /** Init containers first. */
+  readonly containers: readonly Container[];
+  /** Some volume's name is a template, so any mount may be declared. */
+  readonly hasUnnamedVolumes: boolean;
+  private mounted: ReadonlySet<string> | undefined;
+  private injector: boolean | undefined;
+
+  constructor(
+    readonly object: KubeObject,
+    readonly neighbours: Neighbours,
+    readonly knowledge: Knowledge,
+  ) {
+    this.place = { object, path: podSpecPath(object) };
+    this.spec = mapOf(dig(object.body, ...this.place.path));
+    for (const [index, fields] of boundedList(listOf(this.spec.volumes), 'volumes').entries()) {
+      if (isMap(fields)) this.declare(readVolume(fields, below(this.place, 'volumes', index)));
+    }
+    for (const claim of boundedList(listOf(dig(object.body, 'spec', 'volumeClaimTemplates')), 'volumes')) {
+      this.declare(readVolume({ name: dig(claim, 'metadata', 'name'), persistentVolumeClaim: {} }, this.place));
+    }
+    this.hasUnnamedVolumes = [...this.volumes.keys()].some((name) => !isKnown(name));
+    const containers: Container[] = [];
+    for (const list of ['initContainers', 'containers'] as const) {
+      for (const [index, fields] of boundedList(listOf(this.spec[list]), list, LIMITS.containers).entries()) {
+        if (isMap(fields)) containers.push(new Container(this, list, index, fields));
+      }
+    }
+    this.containers = containers;
+  }
+
+  /** False when it was laid over the stock layout, so that what it lacks may be in a part that is not in sight. */
+  get isWhole(): boolean {
+    return !this.object.derived?.assumed;
+  }
+
+  get account(): { namespace: string; name: string } {
+    const name = textOf(this.spec.serviceAccountName) || textOf(this.spec.serviceAccount) || 'default';
+    return { namespace: this.object.namespace, name };
+  }
+
+  /** Whether Kubernetes mounts the token into every container. The pod's field beats the account's. */
+  get automountsToken(): boolean | undefined {
+    const own = this.spec.automountServiceAccountToken;
+    if (own !== undefined && own !== null) return typeof own === 'boolean' ? own : undefined;
+    const account = valueOf(this.neighbour('ServiceAccount', this.account.name));
+    return account && account.body.automountServiceAccountToken !== false;
+  }
+
+  /** The manifests announce a webhook that will add files, variables or containers to the Pod. */
+  get isInjected(): boolean {
+    if (this.injector === undefined) {
+      const metadata = mapOf(dig(this.object.body, ...this.place.path.slice(0, -1), 'metadata'));
+      this.injector = [mapOf(metadata.annotations), mapOf(metadata.labels)].some((marks) =>
+        Object.keys(marks).some((key) => INJECTOR.test(key) && !MESH.test(key) && marks[key] !== 'false'),
+      );
+    }
+    return this.injector;
+  }
+
+  get mountedVolumes(): ReadonlySet<string> {
+    return (this.mounted ??= new Set(this.containers.flatMap(({ mounts }) => mounts.map(({ name }) => name))));
+  }
+
+  neighbour(kind: Kind, name: string): Lookup<KubeObject> {
+    return name && isKnown(name) ? this.neighbours.get(kind, this.object.namespace, name) : UNSEEN;
+  }
+
+  private declare(volume: Volume): void {
+    this.volumes.set(volume.name, volume);
+  }
+}

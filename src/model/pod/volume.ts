@@ -1,0 +1,98 @@
+import { isKnown } from '../../text/unknown.ts';
+import { boundedList } from '../budget.ts';
+import { type Fields, isMap, listOf, mapOf, numberOf, textOf } from '../fields.ts';
+import { below, type Place } from '../object.ts';
+import { resolvePath } from '../paths.ts';
+import type { Reference } from './environment.ts';
+
+export interface Item {
+  key: string;
+  /** Relative to the volume, with a leading slash. */
+  path: string;
+  mode: number | undefined;
+  place: Place;
+}
+
+/** One source of a ConfigMap, Secret or projected volume. */
+export interface Projection {
+  /** Undefined for files that Kubernetes makes up: a token, or the downward API. */
+  reference: Reference | undefined;
+  /** Undefined when every key becomes a file. */
+  items: readonly Item[] | undefined;
+}
+
+export interface Volume {
+  name: string;
+  place: Place;
+  /** `keys` is a ConfigMap, Secret or projected volume; `other` holds what cannot be known. */
+  type: 'emptyDir' | 'keys' | 'other';
+  projections: readonly Projection[];
+  mode: number;
+  readOnly: boolean;
+}
+
+export interface Mount {
+  name: string;
+  path: string;
+  /** Empty, or relative to the volume with a leading slash. */
+  subPath: string;
+  readOnly: boolean;
+  place: Place;
+  /** Undefined when the pod does not declare it. */
+  volume: Volume | undefined;
+}
+
+export function relativeToVolume(path: string): string {
+  const resolved = path ? resolvePath('', isKnown(path) ? path : `/${path}`) : '';
+  return resolved === '/' ? '' : resolved;
+}
+
+function projection(type: string, source: Fields, place: Place): Projection {
+  const listed = type === 'configMap' || type === 'secret' || type === 'downwardAPI' ? listOf(source.items) : [source];
+  const items = boundedList(listed, 'items of one volume').map((item, index): Item => {
+    const { key, path, mode } = mapOf(item);
+    return {
+      key: textOf(key),
+      path: relativeToVolume(textOf(path)),
+      mode: numberOf(mode),
+      place: below(place, 'items', index),
+    };
+  });
+  if (type !== 'configMap' && type !== 'secret') return { reference: undefined, items };
+  const name = textOf(source.secretName ?? source.name);
+  const reference: Reference = {
+    kind: type === 'secret' ? 'Secret' : 'ConfigMap',
+    name,
+    optional: source.optional === true,
+    place,
+  };
+  return { reference, items: items.length > 0 ? items : undefined };
+}
+
+/** The keys that give a volume's source. There should be one; none means emptyDir. */
+export function sourceKeys(volume: Fields): string[] {
+  return Object.keys(volume).filter((key) => key !== 'name' && isMap(volume[key]));
+}
+
+export function readVolume(fields: Fields, place: Place): Volume {
+  const [type = 'emptyDir', another] = sourceKeys(fields);
+  const source = mapOf(fields[type]);
+  const volume: Volume = {
+    name: textOf(fields.name),
+    place,
+    type: type === 'emptyDir' && !another ? 'emptyDir' : 'other',
+    projections: [],
+    mode: numberOf(source.defaultMode) ?? 0o644,
+    readOnly: type === 'image' || source.readOnly === true,
+  };
+  if (another || !['configMap', 'secret', 'downwardAPI', 'projected'].includes(type)) return volume;
+  const projections =
+    type === 'projected'
+      ? boundedList(listOf(source.sources), 'sources of one volume', 100).flatMap((each, index) =>
+          sourceKeys(mapOf(each)).map((key) =>
+            projection(key, mapOf(mapOf(each)[key]), below(place, type, 'sources', index, key)),
+          ),
+        )
+      : [projection(type, source, below(place, type))];
+  return Object.assign(volume, { type: 'keys', projections, readOnly: true });
+}

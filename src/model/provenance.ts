@@ -1,0 +1,78 @@
+import type { Path } from '../yaml/node.ts';
+import { dig } from './fields.ts';
+import type { Origin, Place } from './object.ts';
+
+interface Source {
+  document: object;
+  path: Path;
+  /** The text at this key was generated from the map at `path`, which became its `spec`. */
+  isSpec?: boolean;
+}
+
+/** Remembers where the user wrote the parts that derived objects are assembled from. */
+export class Provenance {
+  private readonly own = new WeakMap<object, Source>();
+  private readonly fields = new WeakMap<object, Map<string | number, Source | undefined>>();
+
+  /** Notes a value and everything in it as written at a path of a document. */
+  register(value: unknown, document: object, path: Path = []): void {
+    if (typeof value !== 'object' || value === null || this.own.has(value)) return;
+    this.own.set(value, { document, path });
+    for (const [key, child] of Object.entries(value))
+      this.register(child, document, [...path, Array.isArray(value) ? Number(key) : key]);
+  }
+
+  /** An assembled map or list stands where `written` does, unless its fields say otherwise. */
+  standsFor<T extends object>(assembled: T, written: unknown): T {
+    const source = typeof written === 'object' && written !== null ? this.own.get(written) : undefined;
+    if (source) this.own.set(assembled, source);
+    if (!this.fields.has(assembled)) this.fields.set(assembled, new Map());
+    return assembled;
+  }
+
+  /** A field of an assembled map was taken from a field of `written`. */
+  took(
+    assembled: object,
+    key: string | number,
+    written: unknown,
+    writtenKey: string | number = key,
+    isSpec: boolean = false,
+  ): void {
+    const source =
+      typeof written === 'object' && written !== null ? this.sourceOfField(written, writtenKey) : undefined;
+    const fields = this.fields.get(assembled) ?? new Map<string | number, Source | undefined>();
+    this.fields.set(assembled, fields.set(key, source && { ...source, isSpec: isSpec || source.isSpec === true }));
+  }
+
+  /** Traces places of a body, and of any later version of it that only appends to its lists. */
+  originsIn(body: object): (place: Place) => Origin | undefined {
+    return (place) => this.originOf(body, place);
+  }
+
+  /** Follows a place as far as the user wrote it. */
+  private originOf(body: object, { path, inner, offset }: Place): Origin | undefined {
+    let value: unknown = body;
+    let best = this.own.get(body);
+    let exact = path.length === 0;
+    for (const step of path) {
+      const field = typeof value === 'object' && value !== null ? this.sourceOfField(value, step) : undefined;
+      value = dig(value, step);
+      const found = (typeof value === 'object' && value !== null ? this.own.get(value) : undefined) ?? field;
+      best = found ?? best;
+      exact = found !== undefined;
+    }
+    if (!best) return undefined;
+    const { document } = best;
+    if (!best.isSpec) return exact ? { document, path: best.path, inner, offset } : { document, path: best.path };
+    return inner?.[0] === 'spec'
+      ? { document, path: [...best.path, ...inner.slice(1)], offset }
+      : { document, path: best.path };
+  }
+
+  private sourceOfField(parent: object, key: string | number): Source | undefined {
+    const fields = this.fields.get(parent);
+    if (fields) return fields.get(key);
+    const source = this.own.get(parent);
+    return source && { document: source.document, path: [...source.path, key] };
+  }
+}

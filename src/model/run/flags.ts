@@ -1,0 +1,125 @@
+import { isKnown, UNKNOWN } from '../../text/unknown.ts';
+import type { Arg } from './call.ts';
+
+/** The flags of a program, by each of their spellings. */
+export type FlagTable = ReadonlyMap<string, { name: string; takesValue: boolean }>;
+
+/** `-n,--namespace=` is a flag with two spellings that takes a value. It is known by its last spelling. */
+export function flagTable(description: string): FlagTable {
+  const flags = description.trim().split(/\s+/);
+  return new Map(
+    flags.flatMap((flag) => {
+      const spellings = flag.replace(/=$/, '').split(',');
+      return spellings.map(
+        (spelling) => [spelling, { name: spellings.at(-1) ?? spelling, takesValue: flag.endsWith('=') }] as const,
+      );
+    }),
+  );
+}
+
+/** A command line read as getopt and pflag read it. */
+export class CommandLine {
+  readonly operands: Arg[] = [];
+  /** Flags that the table does not have, without their values. */
+  readonly strangers: Arg[] = [];
+  /** The first stranger cannot be the value of a flag that is not seen. */
+  strangerIsSure = false;
+  /** A last flag that needs a value and has none. */
+  unfinished: Arg | undefined;
+  /** Some argument is unknown, so there may be more flags than are seen. */
+  uncertain = false;
+  /** How many operands came before anything that makes counting unsafe. */
+  countable: number | undefined;
+  private followsUnknown = false;
+  private readonly values = new Map<string, Arg[]>();
+
+  constructor(
+    args: readonly Arg[],
+    private readonly table: FlagTable,
+    stopAtOperand: boolean = false,
+  ) {
+    let flagsEnded = false;
+    for (let at = 0; at < args.length; at++) {
+      const arg = args[at];
+      if (!arg) break;
+      this.note(arg);
+      this.followsUnknown = args[at - 1]?.splits === true && this.operands.at(-1) === args[at - 1];
+      if (flagsEnded || !/^-./s.test(arg.text)) {
+        this.uncertain ||= arg.text.startsWith(UNKNOWN);
+        this.operands.push(arg);
+        flagsEnded ||= stopAtOperand;
+      } else if (arg.text === '--') flagsEnded = true;
+      else if (arg.text.startsWith('--') ? this.long(arg, args[at + 1]) : this.short(arg, args[at + 1])) at++;
+    }
+  }
+
+  /** Whether the number of operands is sure. */
+  get complete(): boolean {
+    return this.countable === undefined;
+  }
+
+  has(name: string): boolean {
+    return this.values.has(name);
+  }
+
+  /** The last value of a flag; for one that takes none, the flag itself. */
+  get(name: string): Arg | undefined {
+    return this.values.get(name)?.at(-1);
+  }
+
+  all(name: string): readonly Arg[] {
+    return this.values.get(name) ?? [];
+  }
+
+  private note(arg: Arg): void {
+    if (arg.splits) this.loseCount();
+  }
+
+  private loseCount(): void {
+    this.uncertain = true;
+    this.countable ??= this.operands.length;
+  }
+
+  private stranger(arg: Arg, text: string): false {
+    if (this.strangers.length === 0) this.strangerIsSure = !this.followsUnknown;
+    if (isKnown(text)) this.strangers.push({ ...arg, text });
+    this.loseCount();
+    return false;
+  }
+
+  /** Returns whether the next argument was used up. */
+  private record(name: string, flag: Arg, attached: string | undefined, next: Arg | undefined): boolean {
+    const known = this.table.get(name);
+    if (!known) return this.stranger(flag, name);
+    const takesNext = known.takesValue && attached === undefined;
+    const value = takesNext ? next : attached === undefined ? flag : { ...flag, text: attached };
+    if (!value) this.unfinished = { ...flag, text: name };
+    else {
+      this.note(value);
+      const values = this.values.get(known.name) ?? [];
+      this.values.set(known.name, values);
+      values.push(value);
+    }
+    return takesNext;
+  }
+
+  private long(arg: Arg, next: Arg | undefined): boolean {
+    const equals = arg.text.indexOf('=');
+    return equals < 0
+      ? this.record(arg.text, arg, undefined, next)
+      : this.record(arg.text.slice(0, equals), arg, arg.text.slice(equals + 1), next);
+  }
+
+  private short(arg: Arg, next: Arg | undefined): boolean {
+    for (let at = 1; at < Math.min(arg.text.length, 32); at++) {
+      const name = `-${arg.text[at]}`;
+      const known = this.table.get(name);
+      if (!known) return this.stranger(arg, name);
+      const rest = arg.text.slice(at + 1);
+      if (known.takesValue || rest.startsWith('='))
+        return this.record(name, arg, rest ? rest.replace(/^=(?=.)/, '') : undefined, next);
+      this.record(name, arg, undefined, next);
+    }
+    return false;
+  }
+}

@@ -1,0 +1,42 @@
+import type { Lookup } from './lookup.ts';
+import type { Kind, KubeObject } from './object.ts';
+
+/** May a ServiceAccount do this to a resource of the core group? */
+export interface AccessQuestion {
+  account: { namespace: string; name: string };
+  verb: string;
+  resource: string;
+  /** Empty for every namespace. */
+  namespace: string;
+  /** Empty for every object. */
+  name: string;
+}
+
+export interface Access {
+  allowed: boolean;
+  /** A near miss, such as a binding that names another account. */
+  hint?: string;
+}
+
+/** The objects around the one being judged, as the rules see them: at once, and with no I/O. */
+export interface Neighbours {
+  get(kind: Kind, namespace: string, name: string): Lookup<KubeObject>;
+  /** An empty namespace means all of them. */
+  list(kind: Kind, namespace: string): Lookup<readonly KubeObject[]>;
+  can(question: AccessQuestion): Lookup<Access>;
+}
+
+export type Answer<T> = Lookup<T> | Promise<Lookup<T>>;
+
+/** Where neighbours come from. A promise never rejects: a failed read is unknown, with its reason. */
+export interface ObjectSource {
+  get(kind: Kind, namespace: string, name: string): Answer<KubeObject>;
+  list(kind: Kind, namespace: string): Answer<readonly KubeObject[]>;
+  can(question: AccessQuestion): Answer<Access>;
+}
+
+/** A source that knows nothing. */
+export function blindSource(reason?: string): Neighbours {
+  const unknown = (): Lookup<never> => ({ state: 'unknown', reason, expected: true });
+  return { get: unknown, list: unknown, can: unknown };
+}

@@ -1,0 +1,50 @@
+import { NOTHING, type Program } from '../model/knowledge.ts';
+import type { Call } from '../model/run/call.ts';
+import { CommandLine, flagTable } from '../model/run/flags.ts';
+import { DATA, fill, POSSIBLE_CHATTER } from './basics.ts';
+
+const TAR_FLAGS =
+  flagTable(`-x,--extract -z,--gzip -j,--bzip2 -J,--xz -a -v,--verbose -p -o,--no-same-owner -m -f,--file=
+  -C,--directory= --strip-components= --wildcards --no-same-permissions --exclude= --overwrite -O,--to-stdout`);
+const UNZIP_FLAGS = flagTable('-d= -o -q -j -n');
+
+function tarLine({ args }: Call): CommandLine | undefined {
+  const [first, ...rest] = args;
+  // The old style has no dash, and takes its values after all its letters.
+  const oldStyle = first && /^[a-zA-Z]+$/.test(first.text);
+  const flags = oldStyle ? `-${first.text.replace('f', '')}${first.text.includes('f') ? 'f' : ''}` : '';
+  if (flags.includes('C')) return undefined;
+  const line = new CommandLine(oldStyle ? [{ ...first, text: flags }, ...rest] : args, TAR_FLAGS);
+  return line.has('--extract') &&
+    line.strangers.length === 0 &&
+    !line.operands.some((operand) => operand.text.startsWith('\0'))
+    ? line
+    : undefined;
+}
+
+const tar: Program = {
+  names: ['tar'],
+  writes(call) {
+    const line = tarLine(call);
+    if (!line || line.has('--to-stdout')) return line && [];
+    return line.has('--directory') ? line.all('--directory').map(({ text }) => fill(text)) : [fill('.')];
+  },
+  prints(call) {
+    const line = tarLine(call);
+    return line && (line.has('--to-stdout') ? DATA : line.has('--verbose') ? POSSIBLE_CHATTER : NOTHING);
+  },
+};
+
+const unzip: Program = {
+  names: ['unzip'],
+  writes({ args }) {
+    const line = new CommandLine(args, UNZIP_FLAGS);
+    return line.uncertain ? undefined : [fill(line.get('-d')?.text ?? '.')];
+  },
+  prints({ args }) {
+    const line = new CommandLine(args, UNZIP_FLAGS);
+    return line.uncertain ? undefined : line.has('-q') ? NOTHING : POSSIBLE_CHATTER;
+  },
+};
+
+export const archivers: readonly Program[] = [tar, unzip];

@@ -1,0 +1,126 @@
+import type { Program } from '../model/knowledge.ts';
+import { memoized } from '../model/lookup.ts';
+import type { Arg, Call } from '../model/run/call.ts';
+import { CommandLine, flagTable } from '../model/run/flags.ts';
+import { before } from '../model/version.ts';
+import { quote } from '../text/quote.ts';
+import { isKnown, UNKNOWN } from '../text/unknown.ts';
+import { CHATTER, MANIFESTS, type Mistake, READS_ONLY } from './basics.ts';
+import { downloadedVersion } from './build.ts';
+import { flagMistakes } from './cobra.ts';
+
+export const AVP = 'argocd-vault-plugin';
+
+const FLAGS = flagTable(
+  '-s,--secret-name= -c,--config-path= --verbose-sensitive-output --disable-token-cache -h,--help',
+);
+const FLAG_RELEASES = [
+  ['--verbose-sensitive-output', '1.12'],
+  ['--disable-token-cache', '1.19'],
+] as const;
+const CONFIG_EXTENSIONS = /\.(?:ya?ml|json|toml|env|dotenv|ini|prop(?:s|erties)?|hcl|tfvars)$/;
+
+const lineOf = memoized((call: Call) => new CommandLine(call.args, FLAGS));
+
+/** The command line of an `argocd-vault-plugin generate`. */
+export function generateLineOf(call: Call): CommandLine | undefined {
+  if (call.program !== argocdVaultPlugin) return undefined;
+  const line = lineOf(call);
+  return line.operands[0]?.text === 'generate' && !line.has('--help') ? line : undefined;
+}
+
+export interface SecretName {
+  namespace: string;
+  name: string;
+  /** No namespace was given. */
+  bare: boolean;
+  arg: Arg;
+}
+
+/** The Secret named by `-s`. A bare name is looked up in the namespace `argocd`, wherever the pod runs. */
+export function secretNameOf(line: CommandLine): SecretName | undefined {
+  const arg = line.get('--secret-name');
+  if (!arg?.text) return undefined;
+  const [first = '', second = '', ...more] = arg.text.split(':');
+  const bare = !arg.text.includes(':') || more.length > 0;
+  return bare
+    ? { namespace: isKnown(first) ? 'argocd' : UNKNOWN, name: first, bare, arg }
+    : { namespace: first, name: second, bare, arg };
+}
+
+function* valueMistakes(call: Call, line: CommandLine): Generator<Mistake> {
+  const secret = secretNameOf(line);
+  if (secret && isKnown(secret.arg.text) && !/^[a-z\d][a-z\d.-]*$/.test(secret.name) && secret.name !== '-') {
+    const fix = secret.name.includes('/')
+      ? 'Write namespace:name, with a colon.'
+      : 'Give -s and the name as two items, with no space in either.';
+    yield {
+      arg: secret.arg,
+      subject: 'secret name',
+      message: `-s names the Secret ${quote(secret.name)}, which no Secret can be called.`,
+      fix,
+      proven: true,
+    };
+  }
+  const config = line.get('--config-path');
+  if (config?.text && isKnown(config.text) && !secret && !line.uncertain && !CONFIG_EXTENSIONS.test(config.text)) {
+    const message = `-c names ${quote(config.text)}, whose extension tells ${AVP} no format ("Unsupported Config Type").`;
+    yield {
+      arg: config,
+      subject: 'config type',
+      message,
+      fix: 'Give the file a name that ends in .yaml, .json or .env.',
+      proven: true,
+    };
+  }
+  for (const [flag, release] of FLAG_RELEASES) {
+    const arg = line.get(flag);
+    if (!arg || !before(downloadedVersion(call), release)) continue;
+    const message = `The release of ${AVP} that is downloaded has no ${flag} yet, and stops with "unknown flag".`;
+    yield { arg, subject: flag, message, fix: 'Remove the flag, or download a later release.', proven: true };
+  }
+}
+
+export function* avpMistakes(call: Call): Generator<Mistake> {
+  if (call.program !== argocdVaultPlugin) return;
+  const line = lineOf(call);
+  const [subcommand, path] = line.operands;
+  if (
+    subcommand &&
+    line.countable !== 0 &&
+    isKnown(subcommand.text) &&
+    !/^(?:generate|version|help|completion)$/.test(subcommand.text)
+  ) {
+    const message = `${AVP} has no subcommand ${quote(subcommand.text)}, and stops with "unknown command".`;
+    yield {
+      arg: subcommand,
+      subject: 'subcommand',
+      message,
+      fix: `Write ${AVP} generate PATH, with each word as an item of its own.`,
+      proven: true,
+    };
+  }
+  if (!subcommand || !generateLineOf(call)) return;
+  yield* flagMistakes(`${AVP} generate`, line, FLAGS, true);
+  yield* valueMistakes(call, line);
+  if (!path && line.complete && !line.unfinished) {
+    const message = `${AVP} generate is given no path, and stops with "<path> argument required to generate manifests".`;
+    const fix =
+      call.flow.stdin === 'empty'
+        ? 'Write "generate ." to read the source directory.'
+        : 'Write "generate -" to read the pipe.';
+    yield { arg: subcommand, subject: 'path', message, fix, proven: true };
+  }
+}
+
+export const argocdVaultPlugin: Program = {
+  names: [AVP],
+  ...READS_ONLY,
+  prints: (call) =>
+    generateLineOf(call) ? MANIFESTS : call.args.length === 0 || call.args[0]?.text === 'version' ? CHATTER : undefined,
+  operands(call) {
+    const line = generateLineOf(call);
+    // It ignores what follows the path.
+    return line ? [...line.operands.slice(0, 2), ...line.all('--secret-name'), ...line.all('--config-path')] : [];
+  },
+};

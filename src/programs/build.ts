@@ -1,0 +1,21 @@
+import type { File } from '../model/pod/file.ts';
+import type { Call } from '../model/run/call.ts';
+import { parseVersion, type Version } from '../model/version.ts';
+
+/** The file that a call runs, when that is known. */
+export function binaryOf({ resolution }: Pick<Call, 'resolution'>): File | undefined {
+  return 'found' in resolution ? resolution.found.file : undefined;
+}
+
+/** The release named in the URL that a program was downloaded from. */
+export function downloadedVersion(call: Pick<Call, 'resolution'>): Version | undefined {
+  const release = /(?:\/|%2F|[-_])v?(\d{1,3}\.\d{1,3})\.\d{1,3}(?=[/_-])/.exec(
+    binaryOf(call)?.url?.replace(/^\w+:\/\/[^/]*/, '') ?? '',
+  );
+  return parseVersion(release?.[1] ?? '');
+}
+
+/** Whether a call runs the build that the official image ships, whose flags are all known. */
+export function isBundled(call: Pick<Call, 'resolution'>): boolean {
+  return binaryOf(call)?.imageOf?.image.isOfficial === true;
+}

@@ -1,0 +1,46 @@
+import type { Arg } from '../model/run/call.ts';
+import type { CommandLine, FlagTable } from '../model/run/flags.ts';
+import { quote } from '../text/quote.ts';
+import { closest } from '../text/suggest.ts';
+import type { Mistake } from './basics.ts';
+
+/** The word that cobra takes for the subcommand. It assumes that any flag before it takes a value. */
+export function subcommandOf(args: readonly Arg[], rootSwitches: readonly string[] = []): Arg | undefined {
+  for (let at = 0; at < args.length; at++) {
+    const text = args[at]?.text ?? '';
+    if (!text.startsWith('-')) return args[at];
+    if (!rootSwitches.includes(text) && !text.includes('=') && (text.startsWith('--') || text.length === 2)) at++;
+  }
+  return undefined;
+}
+
+/** Unknown flags and a missing value. `complete` says that the table is known to have every flag of this build. */
+export function* flagMistakes(
+  program: string,
+  line: CommandLine,
+  table: FlagTable,
+  complete: boolean,
+): Generator<Mistake> {
+  // What follows the first stranger may be its value.
+  const [stranger] = line.strangers;
+  if (stranger) {
+    const match = stranger.text.startsWith('--') ? closest(stranger.text, table.keys()) : undefined;
+    yield {
+      arg: stranger,
+      subject: stranger.text,
+      message: `${program} has no flag ${quote(stranger.text)}, and stops with "unknown flag".`,
+      fix: match ? `Write ${match}.` : `Remove it; "${program} --help" lists the flags.`,
+      proven: complete && line.strangerIsSure,
+    };
+  }
+  if (line.unfinished && line.complete) {
+    const flag = line.unfinished.text;
+    yield {
+      arg: line.unfinished,
+      subject: flag,
+      message: `${flag} of ${program} has no value, so it stops with "flag needs an argument".`,
+      fix: `Put the value after ${flag}, as an item of its own.`,
+      proven: true,
+    };
+  }
+}

@@ -1,0 +1,60 @@
+import { type Effect, NOTHING, type Program } from '../model/knowledge.ts';
+import { baseName } from '../model/paths.ts';
+import type { Arg, Call } from '../model/run/call.ts';
+import { CommandLine, flagTable } from '../model/run/flags.ts';
+import { UNKNOWN } from '../text/unknown.ts';
+import { DATA } from './basics.ts';
+
+const CURL_FLAGS = flagTable(`-o,--output= -O,--remote-name -L,--location --location-trusted -f,--fail --fail-with-body
+  -s,--silent -S,--show-error -k,--insecure -v,--verbose -#,--progress-bar --no-progress-meter -4 -6 -g,--globoff -q
+  -H,--header= -u,--user= -X,--request= -d,--data= --data-raw= --data-binary= -x,--proxy= -m,--max-time= -A,--user-agent=
+  --connect-timeout= --retry= --retry-delay= --retry-max-time= --retry-all-errors --retry-connrefused --cacert= --proto=
+  --tlsv1.2 --tlsv1.3 --create-dirs --compressed --url= -n,--netrc`);
+
+const WGET_FLAGS = flagTable(`-O,--output-document= -P,--directory-prefix= -q,--quiet -c,--continue --no-verbose -S
+  --no-check-certificate -T,--timeout= -t,--tries= --header= -U,--user-agent= --user= --password= --progress= --https-only`);
+
+export interface Download {
+  url: Arg;
+  /** Undefined when it goes to stdout. */
+  file: string | undefined;
+  failsOnHttpError: boolean;
+  followsRedirects: boolean;
+}
+
+function lastSegment(url: string): string {
+  return url.includes('?') ? UNKNOWN : baseName(url);
+}
+
+/** Undefined unless the command line is understood in full and has one URL. */
+export function downloadOf({ name, args, program }: Call): Download | undefined {
+  if (program !== download) return undefined;
+  const line = new CommandLine(args, name === 'curl' ? CURL_FLAGS : WGET_FLAGS);
+  const [url, another] = [...line.operands, ...line.all('--url')];
+  if (!url || another || line.strangers.length > 0) return undefined;
+  if (name === 'wget') {
+    const file =
+      line.get('--output-document')?.text ?? `${line.get('--directory-prefix')?.text ?? '.'}/${lastSegment(url.text)}`;
+    return { url, file: file === '-' ? undefined : file, failsOnHttpError: true, followsRedirects: true };
+  }
+  const file = line.has('--remote-name') ? `./${lastSegment(url.text)}` : line.get('--output')?.text;
+  return {
+    url,
+    file: file === '-' ? undefined : file,
+    failsOnHttpError: line.has('--fail') || line.has('--fail-with-body'),
+    followsRedirects: line.has('--location') || line.has('--location-trusted'),
+  };
+}
+
+export const download: Program = {
+  names: ['curl', 'wget'],
+  writes(call): Effect[] | undefined {
+    const found = downloadOf(call);
+    if (!found || (found.url.text.startsWith(UNKNOWN) && found.url.splits)) return undefined;
+    return found.file === undefined ? [] : [{ op: 'create', path: found.file, url: found.url.text }];
+  },
+  prints(call) {
+    const found = downloadOf(call);
+    return found && (found.file === undefined || found.file === '/dev/stdout' ? DATA : NOTHING);
+  },
+};

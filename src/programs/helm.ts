@@ -1,0 +1,194 @@
+import { NOTHING, type Output, type Program } from '../model/knowledge.ts';
+import { memoized } from '../model/lookup.ts';
+import { APP_NAME, type Arg, type Call } from '../model/run/call.ts';
+import { CommandLine, flagTable } from '../model/run/flags.ts';
+import { since } from '../model/version.ts';
+import { quote } from '../text/quote.ts';
+import { isKnown, UNKNOWN } from '../text/unknown.ts';
+import { CHATTER, fill, MANIFESTS, type Mistake, POSSIBLE_CHATTER } from './basics.ts';
+import { binaryOf, downloadedVersion, isBundled } from './build.ts';
+import { flagMistakes } from './cobra.ts';
+
+// Those of `helm template` in Helm 3 and 4, with the hidden and deprecated ones.
+const FLAGS = flagTable(`-a,--api-versions= --ca-file= --cert-file= --key-file= --keyring= --create-namespace
+  --dependency-update --description= --devel --disable-openapi-validation --dry-run --enable-dns --force --force-conflicts
+  --force-replace -g,--generate-name -h,--help --hide-notes --hide-secret --include-crds --insecure-skip-tls-verify
+  --is-upgrade --kube-version= -l,--labels= --name-template= --no-hooks --output-dir= --pass-credentials --password=
+  --plain-http --post-renderer= --post-renderer-args= --release-name --render-subchart-notes --replace --repo= --atomic
+  --rollback-on-failure --server-side --set= --set-file= --set-json= --set-literal= --set-string= -s,--show-only=
+  --skip-crds --skip-schema-validation --skip-tests --take-ownership --timeout= --username= --validate -f,--values=
+  --verify --version= --wait --wait-for-jobs --burst-limit= --color= --colour= --content-cache= --debug
+  --kube-apiserver= --kube-as-group= --kube-as-user= --kube-ca-file= --kube-context= --kube-insecure-skip-tls-verify
+  --kube-tls-server-name= --kube-token= --kubeconfig= -n,--namespace= --qps= --registry-config= --repository-cache=
+  --repository-config=`);
+
+const lineOf = memoized((call: Call) => new CommandLine(call.args, FLAGS));
+
+/** The subcommand and the word after it, such as `repo add`. Empty when it cannot be told. */
+function action(call: Call): string {
+  const line = lineOf(call);
+  return line.operands
+    .slice(0, Math.min(2, line.countable ?? 2))
+    .map((operand) => operand.text)
+    .join(' ');
+}
+
+function isTemplate(call: Call): boolean {
+  return call.program === helm && /^template(?: |$)/.test(action(call)) && !lineOf(call).has('--help');
+}
+
+function majorVersion(call: Call): number | undefined {
+  if (isBundled(call)) {
+    const argocd = binaryOf(call)?.imageOf?.image.argocdVersion;
+    return argocd === undefined ? 3 : since(argocd, '3.5') ? 4 : 3;
+  }
+  const version = downloadedVersion(call);
+  return version && Math.floor(version / 1000);
+}
+
+/** The argument that names the release in `helm template`. */
+export function releaseNameOf(call: Call): Arg | undefined {
+  if (!isTemplate(call)) return undefined;
+  const line = lineOf(call);
+  const [, first, second] = line.operands;
+  const named = first && second && (line.complete || first.text.includes(APP_NAME) || (line.countable ?? 0) > 2);
+  return named ? first : line.get('--name-template');
+}
+
+export function isValidReleaseName(name: string): boolean {
+  return name.length <= 53 && name.split('.').every((label) => /^[a-z\d](?:[a-z\d-]*[a-z\d])?$/.test(label));
+}
+
+/** The kinds of home directory that a call has to write to. */
+export function homesWrittenBy(call: Call): ('CACHE' | 'CONFIG')[] {
+  if (call.program !== helm) return [];
+  if (/^(?:repo add|registry login)/.test(action(call))) return ['CONFIG', 'CACHE'];
+  const line = lineOf(call);
+  const remote =
+    line.has('--repo') ||
+    line.has('--dependency-update') ||
+    line.operands.some(({ text }) => text.startsWith('oci://'));
+  const downloads = /^(?:dep\w* (?:build|up)|repo up)/.test(action(call)) || (remote && isTemplate(call));
+  return downloads && !line.has('--repository-cache') ? ['CACHE'] : [];
+}
+
+function* operandMistakes(call: Call, line: CommandLine): Generator<Mistake> {
+  const [template = call.command, ...operands] = line.operands;
+  // An unknown argument could be a flag, unless it is the Application's name.
+  const counted = operands.slice(0, (line.countable ?? Infinity) - 1);
+  const doubtful = counted.findIndex(({ text }) => text.startsWith(UNKNOWN) && !text.startsWith(APP_NAME));
+  const sure = doubtful < 0 ? counted : counted.slice(0, doubtful);
+  const [, chart, extra] = sure;
+  if (operands.length === 0 && line.complete && !line.unfinished) {
+    const message = 'helm template is given no chart, and stops with "requires at least 1 argument".';
+    yield {
+      arg: template,
+      subject: 'chart',
+      message,
+      fix: 'Add "." for the chart in the source directory.',
+      proven: true,
+    };
+  }
+  if (extra) {
+    const message = `helm template takes a name and a chart, but ${quote(extra.text)} is a third argument ("expected at most two arguments").`;
+    yield {
+      arg: extra,
+      subject: 'operands',
+      message,
+      fix: 'Remove it, or put the flag that it belongs to before it.',
+      proven: true,
+    };
+  }
+  const nameTemplate = line.get('--name-template');
+  if (chart && !extra && nameTemplate?.text && (isKnown(nameTemplate.text) || nameTemplate.text.includes(APP_NAME))) {
+    const message =
+      'helm template is given a release name twice, and stops with "cannot set --name-template and also specify a name".';
+    yield {
+      arg: nameTemplate,
+      subject: '--name-template',
+      message,
+      fix: 'Keep either the name before the chart or --name-template.',
+      proven: true,
+    };
+  }
+}
+
+export function* helmMistakes(call: Call): Generator<Mistake> {
+  if (!isTemplate(call)) return;
+  const line = lineOf(call);
+  const major = majorVersion(call);
+  const [stranger] = line.strangers;
+  if (stranger?.text === '--name') {
+    // Helm 2 had it. No image whose contents are known still ships that.
+    const modern = (major ?? 0) > 2 || binaryOf(call)?.imageOf?.image.holds('/usr/local/bin/helm') === 'present';
+    const message = 'helm template lost its --name flag in Helm 3, and stops with "unknown flag: --name".';
+    if (major !== 2)
+      yield {
+        arg: stranger,
+        subject: '--name',
+        message,
+        fix: 'Put the name before the chart: helm template NAME CHART.',
+        proven: modern,
+      };
+  } else if (major !== 2) yield* flagMistakes('helm template', line, FLAGS, isBundled(call));
+  yield* operandMistakes(call, line);
+  const name = releaseNameOf(call);
+  if (
+    name?.text &&
+    isKnown(name.text) &&
+    !name.text.includes('{{') &&
+    !isValidReleaseName(name.text) &&
+    line.operands.length < 4
+  ) {
+    const message = `${quote(name.text)} is no valid release name, so helm stops with "invalid release name".`;
+    yield {
+      arg: name,
+      subject: 'release name',
+      message,
+      fix: 'Use at most 53 lower-case letters, digits, "-" and ".". A variable in single quotes is not expanded.',
+      proven: true,
+    };
+  }
+  const postRenderer = line.get('--post-renderer');
+  if (major === 4 && postRenderer?.text.includes('/')) {
+    const message = 'In Helm 4, --post-renderer names a Helm plugin and no longer takes a path.';
+    yield {
+      arg: postRenderer,
+      subject: '--post-renderer',
+      message,
+      fix: 'Pipe the output of helm template into the program instead.',
+      proven: true,
+    };
+  }
+}
+
+function output(call: Call): Output | undefined {
+  if (isTemplate(call)) return lineOf(call).has('--output-dir') ? CHATTER : MANIFESTS;
+  const doing = action(call);
+  if (call.args.length === 0 || /^(?:repo (?:add|up|update)$|(?:version|env|lint|install|upgrade)\b)/.test(doing))
+    return CHATTER;
+  if (/^(?:dep\w* (?:build|up)|registry login|plugin (?:install|list)|(?:pull|fetch) oci:)/.test(doing))
+    return POSSIBLE_CHATTER;
+  return /^(?:pull|fetch) [^\0]/.test(doing) ? NOTHING : undefined;
+}
+
+export const helm: Program = {
+  names: ['helm'],
+  runs(call) {
+    const postRenderer = isTemplate(call) && majorVersion(call) === 3 ? lineOf(call).get('--post-renderer') : undefined;
+    const role = isBundled(call) && binaryOf(call)?.imageOf?.image.argocdVersion === undefined ? 'optional' : 'helper';
+    return postRenderer?.text ? [{ argv: [postRenderer, { ...postRenderer, text: UNKNOWN, splits: true }], role }] : [];
+  },
+  writes: (call) =>
+    /^(?:template|dep\w*|repo|registry|version|lint)\b/.test(action(call)) && !lineOf(call).has('--output-dir')
+      ? [fill('./charts')]
+      : undefined,
+  prints: output,
+  operands: (call) =>
+    isTemplate(call)
+      ? [
+          ...lineOf(call).operands,
+          ...['--values', '--name-template', '--kube-version'].flatMap((flag) => lineOf(call).all(flag)),
+        ]
+      : [],
+};

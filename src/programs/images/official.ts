@@ -1,0 +1,73 @@
+import { COMPONENTS } from '../../model/argocd/workload.ts';
+import { type Image, type Presence, UNKNOWN_IMAGE } from '../../model/knowledge.ts';
+import { baseName, DEFAULT_PATH, isWithin, parentOf } from '../../model/paths.ts';
+import { before, parseVersion, since, type Version } from '../../model/version.ts';
+import { words } from '../basics.ts';
+import { ARGOCD_BASE_PROGRAMS } from './base-programs.ts';
+import { isOnUsualPath, isScratchDirectory, linuxLayout } from './layout.ts';
+import type { ImageReference } from './reference.ts';
+
+const REPOSITORIES = new Set(['quay.io/argoproj/argocd', 'argoproj/argocd', 'ghcr.io/argoproj/argo-cd/argocd']);
+const USER = 999;
+const HOME = '/home/argocd';
+
+const LOCAL_PROGRAMS = new Set([
+  ...COMPONENTS,
+  ...words(
+    'argocd argocd-k8s-auth helm kustomize entrypoint.sh uid_entrypoint.sh gpg-wrapper.sh git-verify-wrapper.sh',
+  ),
+]);
+
+const ENV = new Map([
+  ['PATH', DEFAULT_PATH],
+  ['USER', 'argocd'],
+  ['ARGOCD_USER_ID', String(USER)],
+  ['DEBIAN_FRONTEND', 'noninteractive'],
+]);
+
+const PROVEN_LAYOUT = linuxLayout(ARGOCD_BASE_PROGRAMS, 'absent');
+const LIKELY_LAYOUT = linuxLayout(ARGOCD_BASE_PROGRAMS, 'unlikely');
+
+function holds(path: string, proven: boolean): Presence {
+  if (LOCAL_PROGRAMS.has(baseName(path)) && isOnUsualPath(path)) {
+    // They are nowhere else, so a volume over that directory hides them.
+    if (parentOf(path) === '/usr/local/bin') return 'present';
+  } else if (isWithin(path, '/app') || /^\/home\/argocd\/\.(?:bash\w+|profile)$/.test(path)) return 'unknown';
+  return (proven ? PROVEN_LAYOUT : LIKELY_LAYOUT)(path);
+}
+
+/** quay.io/argoproj/argocd, from its Dockerfile. A mirror of it probably holds the same, which is no proof. */
+export function officialImage(
+  { repository, tag }: ImageReference,
+  assumedVersion: Version | undefined,
+): Image | undefined {
+  const original = REPOSITORIES.has(repository);
+  const tagged = parseVersion(tag);
+  if (!original && !(repository.endsWith('/argoproj/argocd') && tagged)) {
+    // A private rebuild may hold anything, but its tag still tells the release.
+    const release = /\/argo-?cd$/.test(repository) ? parseVersion(/^v[23]\.\d+\.\d+/.exec(tag)?.[0] ?? '') : undefined;
+    return release === undefined ? undefined : { ...UNKNOWN_IMAGE, argocdVersion: release };
+  }
+  const version = tagged ?? assumedVersion;
+  // The Dockerfiles of 2.4 to 3.6 were read.
+  const proven = original && !before(version, '2.4') && !since(version, '3.7');
+  return {
+    proven,
+    isOfficial: proven,
+    argocdVersion: version,
+    user: USER,
+    env: ENV,
+    entrypoint: before(version, '2.7') ? [] : ['/usr/bin/tini', '--'],
+    workingDirectory: HOME,
+    dash: before(version, '2.12') ? 'without-pipefail' : 'recent',
+    hasCaBundle: true,
+    holds: (path) => holds(path, proven),
+    homeOf: (user) => (user === USER ? HOME : user === 0 ? '/root' : undefined),
+    writable(path, user) {
+      if (isScratchDirectory(path)) return true;
+      // The home directory is also group-writable, for platforms that assign the uid.
+      if (isWithin(path, HOME)) return user === USER || undefined;
+      return isWithin(path, '/app') ? undefined : false;
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import type { Image, Presence } from '../../model/knowledge.ts';
+import { baseName, isWithin } from '../../model/paths.ts';
+import { words } from '../basics.ts';
+import { BUSYBOX_PROGRAMS, DEBIAN_PROGRAMS, RED_HAT_PROGRAMS } from './base-programs.ts';
+import { isOnUsualPath, isScratchDirectory, linuxLayout, PATH_ONLY } from './layout.ts';
+import type { ImageReference } from './reference.ts';
+
+/** An image that runs as root, and has no entry for any other user that a sidecar runs as. */
+const ROOT_IMAGE = {
+  proven: false,
+  user: 0,
+  env: PATH_ONLY,
+  homeOf: (user: number): string | undefined =>
+    user === 0 ? '/root' : user === 999 || (user > 1000 && user < 65_000) ? '/' : undefined,
+  writable: (path: string): boolean => isScratchDirectory(path),
+};
+
+function distribution(programs: readonly string[], facts: Partial<Image> = {}): Image {
+  return { ...ROOT_IMAGE, entrypoint: [], workingDirectory: '/', holds: linuxLayout(programs, 'unlikely'), ...facts };
+}
+
+/** An image with tools of its own. The list grows with its releases, so only a plugin's own parts are known to be missing. */
+function toolbox(programs: string, facts: Partial<Image> = {}): Image {
+  const names = new Set(words(programs));
+  const holds = (path: string): Presence => {
+    if (isOnUsualPath(path))
+      return names.has(baseName(path)) ? 'present' : baseName(path) === 'argocd-vault-plugin' ? 'unlikely' : 'unknown';
+    if (isWithin(path, '/var/run/argocd')) return 'absent';
+    return facts.user !== 999 && isWithin(path, '/home/argocd/cmp-server') ? 'absent' : 'unknown';
+  };
+  return { ...ROOT_IMAGE, holds, ...facts };
+}
+
+// For images whose variables and home directories are not known.
+const OWN_LAYOUT: Partial<Image> = { env: undefined, homeOf: () => undefined, writable: () => undefined };
+
+const ALPINE_PROGRAMS = [...BUSYBOX_PROGRAMS, 'apk'];
+
+const IMAGES: readonly [RegExp, Image][] = [
+  [/^(?:public\.ecr\.aws\/docker\/library\/)?busybox$/, distribution(BUSYBOX_PROGRAMS, { hasCaBundle: false })],
+  [/^(?:public\.ecr\.aws\/docker\/library\/)?alpine$/, distribution(ALPINE_PROGRAMS)],
+  [/^(?:ubuntu|debian)$/, distribution(DEBIAN_PROGRAMS, { hasCaBundle: false, dash: 'recent' })],
+  [
+    /^(?:registry\.(?:access\.)?redhat\.(?:com|io)|redhat)\/ubi\d+(?:(?:\/ubi)?(?:-minimal|-micro)?)$/,
+    distribution(RED_HAT_PROGRAMS),
+  ],
+  [
+    /^(?:curlimages\/curl|quay\.io\/curl\/curl)$/,
+    distribution([...ALPINE_PROGRAMS, 'curl'], {
+      user: 100,
+      entrypoint: undefined,
+      workingDirectory: '/home/curl_user',
+      writable: (path) => isScratchDirectory(path) || (isWithin(path, '/home') && undefined),
+    }),
+  ],
+  [/^alpine\/k8s$/, toolbox('helm kubectl kustomize jq yq envsubst bash curl git aws kubeseal')],
+  [/^alpine\/helm$/, toolbox('helm')],
+  [/^dtzar\/helm-kubectl$/, toolbox('helm kubectl bash git')],
+  [/^ghcr\.io\/helmfile\/helmfile$/, toolbox('helmfile helm kubectl kustomize sops age git bash curl jq', OWN_LAYOUT)],
+  [/^ghcr\.io\/crumbhole\/lovely$/, toolbox('helm helmfile kustomize yq git bash', { ...OWN_LAYOUT, user: 999 })],
+  [
+    /^travisghansen\/argo-cd-helmfile$/,
+    toolbox('helmfile helm kustomize sops age kubectl jq yq', { ...OWN_LAYOUT, user: 999 }),
+  ],
+];
+
+export function publicImage({ repository }: ImageReference): Image | undefined {
+  return IMAGES.find(([pattern]) => pattern.test(repository))?.[1];
+}

@@ -1,0 +1,96 @@
+import { NOTHING, type Output, type Program } from '../model/knowledge.ts';
+import { memoized } from '../model/lookup.ts';
+import type { Arg, Call } from '../model/run/call.ts';
+import { CommandLine, flagTable } from '../model/run/flags.ts';
+import { since } from '../model/version.ts';
+import { quote } from '../text/quote.ts';
+import { isKnown, UNKNOWN } from '../text/unknown.ts';
+import { CHATTER, fill, MANIFESTS, type Mistake } from './basics.ts';
+import { binaryOf, downloadedVersion, isBundled } from './build.ts';
+import { flagMistakes, subcommandOf } from './cobra.ts';
+
+// Those of `kustomize build` in versions 4 and 5, with the hidden and deprecated ones.
+const FLAGS = flagTable(`--as-current-user --enable-alpha-plugins --enable-exec --enable-helm --enable-managedby-label
+  --enable-star -e,--env= --helm-api-versions= --helm-command= --helm-debug --helm-kube-version= -h,--help
+  --load-restrictor= --mount= --network --network-name= -o,--output= --reorder= --stack-trace`);
+
+export function kustomizeLine(args: readonly Arg[]): CommandLine {
+  return new CommandLine(args, FLAGS);
+}
+
+const lineOf = memoized((call: Call) => kustomizeLine(call.args));
+
+/** The command line of a `kustomize build`. */
+export function buildLineOf(call: Call): CommandLine | undefined {
+  if (call.program !== kustomize) return undefined;
+  const line = lineOf(call);
+  return line.operands[0]?.text === 'build' && !line.has('--help') ? line : undefined;
+}
+
+/** What is wrong with the flags and paths after `build`. `binary` is the kustomize that will read them. */
+export function* buildMistakes(line: CommandLine, binary: Pick<Call, 'resolution'>): Generator<Mistake> {
+  const version = downloadedVersion(binary);
+  if (version !== undefined && !since(version, '4.0')) return;
+  // Version 3 spelt its flags with underscores. No image whose contents are known still ships that.
+  const modern =
+    version !== undefined || binaryOf(binary)?.imageOf?.image.holds('/usr/local/bin/kustomize') === 'present';
+  const oldSpelling = FLAGS.has(line.strangers[0]?.text.replaceAll('_', '-') ?? '');
+  yield* flagMistakes('kustomize build', line, FLAGS, oldSpelling ? modern : isBundled(binary));
+  const restrictor = line.get('--load-restrictor');
+  if (restrictor?.text && isKnown(restrictor.text) && !/^LoadRestrictions(?:None|RootOnly)$/.test(restrictor.text)) {
+    const message = `kustomize build does not know --load-restrictor ${quote(restrictor.text)}, and stops with "illegal flag value".`;
+    yield {
+      arg: restrictor,
+      subject: '--load-restrictor',
+      message,
+      fix: 'Write LoadRestrictionsNone or LoadRestrictionsRootOnly.',
+      proven: true,
+    };
+  }
+  const [, first, second] = line.operands.slice(0, line.countable);
+  if (first && second && !first.text.startsWith(UNKNOWN) && !second.text.startsWith(UNKNOWN)) {
+    const message = `kustomize build takes one path, but ${quote(second.text)} is a second ("specify one path to kustomization.yaml").`;
+    yield {
+      arg: second,
+      subject: 'operands',
+      message,
+      fix: 'Remove it. A switch such as --enable-helm takes no value after it.',
+      proven: true,
+    };
+  }
+}
+
+export function* kustomizeMistakes(call: Call): Generator<Mistake> {
+  const line = buildLineOf(call);
+  if (!line) return;
+  yield* buildMistakes(line, call);
+  const [flag] = call.args;
+  if (flag && !line.uncertain && subcommandOf(call.args, ['--stack-trace'])?.text !== 'build') {
+    const message = `kustomize takes "build" as the value of ${flag.text}, which stands before it, and stops with "unknown command".`;
+    yield { arg: flag, subject: 'order', message, fix: 'Put build before the flags.', proven: true };
+  }
+}
+
+function output(call: Call): Output | undefined {
+  const line = buildLineOf(call);
+  const file = line?.get('--output')?.text;
+  if (line) return file && isKnown(file) && !file.startsWith('/dev/') ? NOTHING : MANIFESTS;
+  const subcommand = call.args[0]?.text;
+  if (subcommand === undefined || subcommand === 'version') return CHATTER;
+  return subcommand === 'create' || (subcommand === 'edit' && /^(?:add|set)$/.test(call.args[1]?.text ?? ''))
+    ? NOTHING
+    : undefined;
+}
+
+export const kustomize: Program = {
+  names: ['kustomize'],
+  runs(call) {
+    const line = buildLineOf(call);
+    const command = line?.has('--enable-helm') ? line.get('--helm-command') : undefined;
+    // Only a kustomization with helmCharts runs it.
+    return command ? [{ argv: [command, { ...command, text: UNKNOWN, splits: true }], role: 'optional' }] : [];
+  },
+  writes: (call) => [fill(buildLineOf(call)?.get('--output')?.text ?? './charts')],
+  prints: output,
+  operands: (call) => buildLineOf(call)?.operands ?? [],
+};

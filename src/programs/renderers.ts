@@ -1,0 +1,57 @@
+import { COMPONENTS } from '../model/argocd/workload.ts';
+import type { Output, Program } from '../model/knowledge.ts';
+import type { Call } from '../model/run/call.ts';
+import { CHATTER, DATA, fill, MANIFESTS, POSSIBLE_CHATTER, READS_ONLY, SILENT, words } from './basics.ts';
+
+function has({ args }: Call, ...wanted: string[]): boolean {
+  return args.some(({ text }) => wanted.includes(text));
+}
+
+/** A tool that renders manifests, and writes only into the repository's copy and its own caches. */
+function renderer(names: string, prints: (call: Call) => Output | undefined): Program {
+  return { names: words(names), writes: () => [fill('.')], prints, operands: () => [] };
+}
+
+function helmfileOutput(call: Call): Output | undefined {
+  if (has(call, 'template'))
+    return call.args.some(({ text }) => text.startsWith('--output-dir')) ? POSSIBLE_CHATTER : MANIFESTS;
+  return has(call, 'sync', 'apply', 'diff', 'list', 'lint') ? POSSIBLE_CHATTER : undefined;
+}
+
+function tankaOutput(call: Call): Output | undefined {
+  if (!has(call, 'show')) return undefined;
+  const allowed = call.args.some(({ text, splits }) => splits || text.startsWith('--dangerous-allow-redirect'));
+  return allowed || call.scope.get('TANKA_DANGEROUS_ALLOW_REDIRECT') !== undefined ? MANIFESTS : POSSIBLE_CHATTER;
+}
+
+export const renderers: readonly Program[] = [
+  renderer('helmfile', helmfileOutput),
+  renderer('tk', tankaOutput),
+  renderer('ytt kbld jsonnet cue kcl timoni', () => DATA),
+  renderer('jb', () => undefined),
+  renderer('cdk8s', (call) => (has(call, 'synth') && !has(call, '-p', '--stdout') ? POSSIBLE_CHATTER : undefined)),
+  { names: ['sops'], prints: () => DATA, operands: () => [] },
+  {
+    names: ['kubectl', 'oc'],
+    asks: true,
+    ...READS_ONLY,
+    prints: (call) => (call.args[0]?.text === 'kustomize' ? MANIFESTS : DATA),
+    operands: () => [],
+  },
+  {
+    names: words('npm yarn pnpm pip pip3 apk apt-get'),
+    prints: (call) =>
+      has(call, 'install', 'ci', 'add') && !has(call, '-q', '--quiet', '--silent', '-s') ? POSSIBLE_CHATTER : undefined,
+  },
+  {
+    names: ['git'],
+    asks: true,
+    prints: (call) =>
+      has(call, '--version')
+        ? CHATTER
+        : has(call, 'pull', 'status') && !has(call, '-q', '--quiet')
+          ? POSSIBLE_CHATTER
+          : undefined,
+  },
+  { names: COMPONENTS, ...SILENT },
+];

@@ -1,0 +1,95 @@
+import { NOTHING, type Output, type Program } from '../model/knowledge.ts';
+import type { Call } from '../model/run/call.ts';
+import { UNKNOWN } from '../text/unknown.ts';
+import { CHATTER, DATA, READS_ONLY, SILENT, words } from './basics.ts';
+
+const echo: Program = {
+  names: ['echo'],
+  ...READS_ONLY,
+  prints({ args }): Output {
+    const flags = /^-[neE]+$/.test(args[0]?.text ?? '') ? (args[0]?.text ?? '') : '';
+    const text = args
+      .slice(flags ? 1 : 0)
+      .map((arg) => arg.text)
+      .join(' ');
+    // Shells disagree about backslashes.
+    return { kind: 'text', text: text.replace(/\\[^]*/, UNKNOWN) + (flags.includes('n') ? '' : '\n') };
+  },
+};
+
+const printf: Program = {
+  names: ['printf'],
+  ...READS_ONLY,
+  prints({ args }): Output {
+    const [format, ...values] = args.map((arg) => arg.text);
+    if (format === undefined || format.startsWith('-')) return DATA;
+    let used = 0;
+    const text = format.replace(/\\n|%s|[%\\].?/g, (code) =>
+      code === '\\n' ? '\n' : code === '%s' ? (values[used++] ?? '') : UNKNOWN,
+    );
+    return { kind: 'text', text: used < values.length ? text + UNKNOWN : text };
+  },
+};
+
+function hasArgument({ args }: Call, pattern: RegExp): boolean {
+  return args.some(({ text }) => pattern.test(text));
+}
+
+const grep: Program = {
+  names: ['grep', 'egrep', 'fgrep'],
+  asks: true,
+  ...READS_ONLY,
+  // After -e, a word that looks like -q is the pattern.
+  prints: (call) =>
+    hasArgument(call, /^(?:-[a-df-zA-Z]{0,9}q[a-zA-Z]{0,9}|--quiet|--silent)$/) && !hasArgument(call, /^--$/)
+      ? NOTHING
+      : DATA,
+};
+
+const ACTIONS = /^-(?:exec|execdir|ok|fprint|fprintf)$|^\0$/;
+
+const find: Program = {
+  names: ['find'],
+  writes: (call) => (hasArgument(call, ACTIONS) ? undefined : []),
+  prints(call) {
+    const exec = call.args.findIndex(({ text }) => text === '-exec');
+    const quietGrep =
+      exec >= 0 &&
+      call.args[exec + 1]?.text === 'grep' &&
+      call.args[exec + 2]?.text === '-q' &&
+      /^[;+]$/.test(call.args.at(-1)?.text ?? '');
+    const silenced = hasArgument(call, /^-(?:quit|delete)$/) || quietGrep;
+    const actions = call.args.filter(({ text, splits }) => splits || /^-(?:exec|execdir|ls|print\w?)$/.test(text));
+    return silenced && actions.length === (quietGrep ? 1 : 0) ? NOTHING : DATA;
+  },
+};
+
+/** These write only when told to edit in place, and then only over a file that is there. */
+const editors: Program = {
+  names: ['sed', 'yq'],
+  asks: true,
+  writes: (call) => (hasArgument(call, /^(?:-[a-z]{0,9}[is]|--in-?place|--split)/) ? undefined : []),
+  prints: () => DATA,
+};
+
+export const textTools: readonly Program[] = [
+  echo,
+  printf,
+  grep,
+  find,
+  editors,
+  { names: ['true', ':'], ...SILENT },
+  { names: ['test', '[', '[[', 'false'], asks: true, ...SILENT },
+  {
+    names: words('pwd date id whoami hostname uname'),
+    ...READS_ONLY,
+    prints: (call) => (call.args.length === 0 ? CHATTER : DATA),
+  },
+  { names: ['cat'], ...READS_ONLY, prints: () => DATA, operands: ({ args }) => args },
+  {
+    names: words('head tail wc cut tr uniq base64 basename dirname realpath readlink envsubst'),
+    ...READS_ONLY,
+    prints: () => DATA,
+  },
+  { names: words('ls type which jq diff cmp stat printenv sha256sum'), asks: true, ...READS_ONLY, prints: () => DATA },
+];

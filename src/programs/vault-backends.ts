@@ -1,0 +1,36 @@
+interface Backend {
+  /** The release of argocd-vault-plugin that added it. */
+  since: `${number}.${number}`;
+  /** Each item is a setting, or several joined by `|` of which one is enough. */
+  requires: readonly string[];
+  /** Talks to a public HTTPS endpoint, so it needs the usual root certificates. */
+  cloud?: boolean;
+}
+
+export const BACKENDS: ReadonlyMap<string, Backend> = new Map<string, Backend>([
+  ['vault', { since: '1.0', requires: ['AVP_AUTH_TYPE'] }],
+  [
+    'ibmsecretsmanager',
+    { since: '1.0', requires: ['AVP_IBM_INSTANCE_URL|VAULT_ADDR', 'AVP_IBM_API_KEY'], cloud: true },
+  ],
+  ['awssecretsmanager', { since: '1.0', requires: [], cloud: true }],
+  ['gcpsecretmanager', { since: '1.3', requires: [], cloud: true }],
+  ['azurekeyvault', { since: '1.4', requires: [], cloud: true }],
+  ['sops', { since: '1.7', requires: [] }],
+  [
+    'yandexcloudlockbox',
+    { since: '1.9', requires: ['AVP_YCL_KEY_ID', 'AVP_YCL_SERVICE_ACCOUNT_ID', 'AVP_YCL_PRIVATE_KEY'], cloud: true },
+  ],
+  ['1passwordconnect', { since: '1.10', requires: ['OP_CONNECT_HOST', 'OP_CONNECT_TOKEN'] }],
+  ['keepersecretsmanager', { since: '1.14', requires: ['AVP_KEEPER_CONFIG_PATH'], cloud: true }],
+  ['delineasecretserver', { since: '1.15', requires: ['AVP_DELINEA_URL', 'AVP_DELINEA_USER', 'AVP_DELINEA_PASSWORD'] }],
+  ['kubernetessecret', { since: '1.16', requires: [] }],
+]);
+
+export const VAULT_LOGINS: ReadonlyMap<string, Backend> = new Map<string, Backend>([
+  ['approle', { since: '1.0', requires: ['AVP_ROLE_ID', 'AVP_SECRET_ID'] }],
+  ['github', { since: '1.0', requires: ['AVP_GITHUB_TOKEN'] }],
+  ['k8s', { since: '1.0', requires: ['AVP_K8S_ROLE'] }],
+  ['token', { since: '1.4', requires: ['VAULT_TOKEN'] }],
+  ['userpass', { since: '1.13', requires: ['AVP_USERNAME', 'AVP_PASSWORD'] }],
+]);

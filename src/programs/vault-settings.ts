@@ -1,0 +1,154 @@
+import { type Entry, entryOf, keysOf } from '../model/data.ts';
+import { isMap } from '../model/fields.ts';
+import { ABSENT, type Lookup, memoized, present, UNSEEN, valueOf } from '../model/lookup.ts';
+import type { KubeObject } from '../model/object.ts';
+import { resolvePath } from '../model/paths.ts';
+import { ENV_PREFIX, type Plugin } from '../model/plugin/plugin.ts';
+import type { FileLookup } from '../model/pod/file.ts';
+import type { Call } from '../model/run/call.ts';
+import type { CommandLine } from '../model/run/flags.ts';
+import { LIMITS } from '../text/limits.ts';
+import { isKnown, isPlaceholder, UNKNOWN } from '../text/unknown.ts';
+import { valueIn } from '../yaml/parse.ts';
+import { generateLineOf, type SecretName, secretNameOf } from './argocd-vault-plugin.ts';
+
+/** The settings of a `-c` file or a `-s` Secret, by upper-case name. */
+type Stored = ReadonlyMap<string, Entry>;
+
+const NONE: Lookup<Stored> = present(new Map());
+
+const secretSettings = memoized((secret: KubeObject): Stored => {
+  const entries = keysOf(secret)
+    .slice(0, LIMITS.listItems)
+    .map((key) => [key.toUpperCase(), entryOf(secret, key)] as const);
+  return new Map(entries.flatMap(([name, entry]) => (entry ? [[name, entry] as const] : [])));
+});
+
+function fileSettings(path: string, content: Entry): Lookup<Stored> {
+  const settings = /\.(?:ya?ml|json)$/.test(path) ? valueIn(content.text) : undefined;
+  let pairs: [string, unknown][] | undefined = isMap(settings) ? Object.entries(settings) : undefined;
+  if (/\.(?:env|dotenv)$/.test(path) && content.text.length < LIMITS.scriptText) {
+    pairs = [...content.text.matchAll(/^(?:export )?(\w+)=["']?([^"'\r\n#]*)/gm)].map(([, name = '', value = '']) => [
+      name,
+      value.trim(),
+    ]);
+  }
+  const scalar = (value: unknown): string =>
+    ['string', 'number', 'boolean'].includes(typeof value) ? String(value) : UNKNOWN;
+  return pairs
+    ? present(new Map(pairs.map(([name, value]) => [name.toUpperCase(), { ...content, text: scalar(value) }])))
+    : UNSEEN;
+}
+
+/** One `argocd-vault-plugin generate`, with the settings that it will see. An Application can override any of them. */
+export class VaultUse {
+  readonly secretName: SecretName | undefined;
+  private readonly settings = new Map<string, Lookup<Entry>>();
+  private storedSettings: Lookup<Stored> | undefined;
+
+  constructor(
+    readonly call: Call,
+    readonly line: CommandLine,
+  ) {
+    this.secretName = secretNameOf(line);
+  }
+
+  /** The Secret named by `-s`. */
+  get secret(): Lookup<KubeObject> {
+    const { secretName } = this;
+    if (!secretName || !/^[a-z\d][a-z\d.-]*$/.test(secretName.name) || !/^[a-z\d-]+$/.test(secretName.namespace))
+      return UNSEEN;
+    return this.call.run.container.pod.neighbours.get('Secret', secretName.namespace, secretName.name);
+  }
+
+  get configFile(): FileLookup | undefined {
+    const path = this.line.get('--config-path')?.text;
+    return path ? this.file(path) : undefined;
+  }
+
+  get backend(): string | undefined {
+    return this.value('AVP_TYPE')?.trim();
+  }
+
+  /** How it logs in to Vault. Other backends ignore the setting. */
+  get login(): string | undefined {
+    return this.backend === 'vault' ? this.value('AVP_AUTH_TYPE')?.trim() : undefined;
+  }
+
+  file(path: string): FileLookup {
+    return this.call.run.disk.find(this.call.run.container, resolvePath(this.call.scope.directory, path));
+  }
+
+  /** A setting's text, when it is set and known. It may come from a Secret, so never print it. */
+  value(name: string): string | undefined {
+    const text = valueOf(this.setting(name))?.text;
+    return text === undefined || isPlaceholder(text) ? undefined : text;
+  }
+
+  setting(name: string): Lookup<Entry> {
+    let found = this.settings.get(name);
+    if (!found) this.settings.set(name, (found = this.lookUp(name)));
+    return found;
+  }
+
+  /** The names that are set in its sources, for spotting a misspelling. */
+  names(): string[] {
+    const { env, pod } = this.call.run.container;
+    const imported = env.sources.flatMap(({ kind, name, prefix }) => {
+      const object = valueOf(pod.neighbour(kind, name));
+      return object
+        ? keysOf(object)
+            .slice(0, 100)
+            .map((key) => prefix + key)
+        : [];
+    });
+    return [...env.names(), ...imported, ...(valueOf(this.stored())?.keys() ?? [])].slice(0, LIMITS.listItems);
+  }
+
+  private lookUp(name: string): Lookup<Entry> {
+    const override = this.variable(ENV_PREFIX + name);
+    if (override.state === 'present') return override;
+    const variable = this.variable(name);
+    const fromEnvironment = valueOf(variable)?.text === '' ? ABSENT : variable;
+    // Its own settings prefer the environment. Those of the SDKs are exported over it.
+    if (name.startsWith('AVP_') && fromEnvironment.state !== 'absent') return fromEnvironment;
+    const stored = this.stored();
+    if (stored.state !== 'present') return UNSEEN;
+    const entry = stored.value.get(name);
+    return entry ? present(entry) : fromEnvironment;
+  }
+
+  private variable(name: string): Lookup<Entry> {
+    const { scope, run, command } = this.call;
+    const fromManifests = run.container.env.get(name);
+    if (scope.opaque) return UNSEEN;
+    if (!scope.binds(name) && fromManifests.state !== 'absent') return fromManifests;
+    const text = scope.binds(name) ? scope.get(name) : run.container.image.env?.get(name);
+    return text === undefined ? ABSENT : present({ text, secret: false, place: command.place });
+  }
+
+  private stored(): Lookup<Stored> {
+    return (this.storedSettings ??= this.readStored());
+  }
+
+  private readStored(): Lookup<Stored> {
+    const file = this.configFile;
+    if (file) {
+      const content = file.state === 'present' ? file.file.content : undefined;
+      if (content) this.call.run.container.pod.budget.spend(content.text.length / 4);
+      return content ? fileSettings(this.secretName ? '.yaml' : file.path, content) : UNSEEN;
+    }
+    // An unknown argument may be -s or -c.
+    if (this.line.uncertain && (this.line.operands.some(({ text }) => !isKnown(text)) || !this.secretName))
+      return UNSEEN;
+    const secret = valueOf(this.secret);
+    return this.secretName ? (secret ? present(secretSettings(secret)) : UNSEEN) : NONE;
+  }
+}
+
+export const vaultUses = memoized((plugin: Plugin): VaultUse[] =>
+  plugin.renderCalls.flatMap((call) => {
+    const line = generateLineOf(call);
+    return line ? [new VaultUse(call, line)] : [];
+  }),
+);
