@@ -1,0 +1,91 @@
+import { validate } from '../schemas/config.ts';
+import { dig, listOf, textOf } from '../model/fields.ts';
+import { loadDefinition } from '../model/plugin/load.ts';
+import type { ImageDeclaration } from '../programs/images/declared.ts';
+import { createKnowledge } from '../programs/index.ts';
+import { RULES } from '../rules/index.ts';
+import { tooLarge } from '../rules/install/too-large.ts';
+import type { Severity } from '../rules/rule.ts';
+import { listed, messageOf, quote } from '../text/quote.ts';
+import { didYouMean } from '../text/suggest.ts';
+import { formatPath, type Path, pointerToPath, YamlError, type YamlNode } from '../yaml/node.ts';
+import { parseDocument, splitDocuments } from '../yaml/parse.ts';
+import { Lines, locate } from '../yaml/position.ts';
+
+export interface Config {
+  rules: ReadonlyMap<string, Severity | 'off'>;
+  images: readonly ImageDeclaration[];
+}
+
+export const DEFAULT_CONFIG: Config = { rules: new Map(), images: [] };
+
+interface ConfigFile {
+  rules?: Record<string, Severity | 'off' | false>;
+  images?: ImageDeclaration[];
+}
+
+const FIELDS = ['version', 'rules', 'images', 'match', 'from', 'programs', 'plugin', 'user', 'env', 'entrypoint'];
+
+function schemaMistake(value: unknown): { path: Path; message: string } | undefined {
+  const [error] = validate(value) ? [] : (validate.errors ?? []);
+  if (!error) return undefined;
+  const path = pointerToPath(error.instancePath);
+  const extra = textOf(dig(error.params, 'additionalProperty'));
+  if (extra) return { path: [...path, extra], message: `unknown field ${quote(extra)}.${didYouMean(extra, FIELDS)}` };
+  const allowed = listOf(dig(error.params, 'allowedValues')).filter(Boolean).map(String);
+  const cause =
+    allowed.length > 0
+      ? `must be ${listed(allowed, 'or')}`
+      : error.keyword === 'not'
+        ? 'must be the text of a plugin.yaml, or false'
+        : error.message;
+  return { path, message: `${formatPath(path) || 'the file'} ${cause}.` };
+}
+
+function meaningMistake({ rules = {}, images = [] }: ConfigFile): { path: Path; message: string } | undefined {
+  const ids = RULES.map(({ id }) => id);
+  const unknown = Object.keys(rules).find((id) => !ids.includes(id));
+  if (unknown !== undefined)
+    return { path: ['rules', unknown], message: `there is no rule ${quote(unknown)}.${didYouMean(unknown, ids)}` };
+  if (Object.hasOwn(rules, tooLarge.id))
+    return {
+      path: ['rules', tooLarge.id],
+      message: `${tooLarge.id} says that nothing was checked, and cannot be changed.`,
+    };
+  const wellKnown = createKnowledge([]);
+  for (const [index, { plugin, from }] of images.entries()) {
+    const fault = plugin ? loadDefinition(plugin).fault : undefined;
+    if (fault)
+      return {
+        path: ['images', index, 'plugin'],
+        message: `Argo CD could not load this plugin.yaml: ${fault.message}.`,
+      };
+    if (from && !wellKnown.image(from).env) {
+      return {
+        path: ['images', index, 'from'],
+        message: `the contents of ${quote(from)} are not known; leave "from" out and list the programs.`,
+      };
+    }
+  }
+  return undefined;
+}
+
+/** Throws an Error that gives the file, the line and the cause. */
+export function parseConfig(text: string, file: string): Config {
+  const refuse = (offset: number, message: string): Error =>
+    new Error(`${file}:${new Lines(text).position(offset).line}: ${message}`);
+  let roots: YamlNode[];
+  try {
+    roots = [...splitDocuments(text)].flatMap((document) => parseDocument(document) ?? []);
+  } catch (error) {
+    throw refuse(error instanceof YamlError ? error.offset : 0, `not valid YAML: ${messageOf(error)}.`);
+  }
+  const [root, second] = roots;
+  if (!root) return DEFAULT_CONFIG;
+  if (second) throw refuse(second.start, 'a second document; the configuration is one.');
+  const content = root.value as ConfigFile;
+  const mistake = schemaMistake(root.value) ?? meaningMistake(content);
+  if (mistake) throw refuse(locate(root, mistake.path).offset, mistake.message);
+  const rules = Object.entries(content.rules ?? {}).map(([id, setting]) => [id, setting || 'off'] as const);
+  return { rules: new Map(rules), images: content.images ?? [] };
+}

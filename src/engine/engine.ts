@@ -1,0 +1,72 @@
+import type { Knowledge } from '../model/knowledge.ts';
+import type { KubeObject } from '../model/object.ts';
+import type { Neighbours } from '../model/source.ts';
+import type { Version } from '../model/version.ts';
+import { World } from '../model/world.ts';
+import { createKnowledge } from '../programs/index.ts';
+import { RULES } from '../rules/index.ts';
+import type { Rule } from '../rules/rule.ts';
+import type { Config } from './config.ts';
+import { Evaluation, select, type Selection } from './evaluation.ts';
+import type { Finding } from './finding.ts';
+
+export interface EngineOptions {
+  config: Config;
+  argocdVersion?: Version | undefined;
+  /** In place of the registry. */
+  rules?: readonly Rule[];
+}
+
+/**
+ * Which rules to run: all that files can answer, those and the ones for a running cluster,
+ * those that can do more than advise, or those that can repair.
+ */
+export type Purpose = 'check' | 'audit' | 'admission' | 'repair';
+
+/** The rules, with the knowledge and the configuration that they run under. */
+export class Engine {
+  readonly rules: readonly Rule[];
+  private readonly knowledge: Knowledge;
+  private readonly selections: Record<Purpose, Selection>;
+
+  constructor({ config, argocdVersion, rules = RULES }: EngineOptions) {
+    this.rules = rules;
+    this.knowledge = createKnowledge(config.images, argocdVersion);
+    const offline = rules.filter((rule) => !rule.live);
+    const shown = offline.filter((rule) => (config.rules.get(rule.id) ?? rule.severity) !== 'info');
+    this.selections = {
+      check: select(offline, config.rules),
+      audit: select(rules, config.rules),
+      admission: select(shown, config.rules),
+      repair: select(
+        rules.filter((rule) => rule.repairs),
+        config.rules,
+      ),
+    };
+  }
+
+  world(neighbours: Neighbours, inSight: readonly KubeObject[]): World {
+    return new World(neighbours, this.knowledge, inSight);
+  }
+
+  /** Pure and synchronous. With a slow source, call it inside `Gathering.settle`. */
+  evaluate(
+    purpose: Purpose,
+    targets: readonly KubeObject[],
+    neighbours: Neighbours,
+    previous?: KubeObject,
+  ): Evaluation {
+    return new Evaluation(this.world(neighbours, targets), this.selections[purpose], previous);
+  }
+}
+
+/** One cause gives one finding: a fault in a definition is reported once, however many sidecars and Pods share it. */
+export function withoutRepeats(findings: readonly Finding[]): Finding[] {
+  const seen = new Map<KubeObject, Set<string>>();
+  return findings.filter(({ rule, at, message }) => {
+    const keys = seen.get(at.object) ?? new Set<string>();
+    const key = [rule, at.path.join(), at.inner?.join(), at.offset, message].join('\n');
+    seen.set(at.object, keys);
+    return !keys.has(key) && keys.add(key);
+  });
+}

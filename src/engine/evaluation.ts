@@ -1,0 +1,192 @@
+import { Workload } from '../model/argocd/workload.ts';
+import { identityOf } from '../model/object-set.ts';
+import { isApplication, isSettings, isWorkload, type KubeObject } from '../model/object.ts';
+import type { Definition } from '../model/plugin/definition.ts';
+import type { Plugin } from '../model/plugin/plugin.ts';
+import { Container } from '../model/pod/container.ts';
+import type { Run } from '../model/run/call.ts';
+import { mayRunArgocd, World } from '../model/world.ts';
+import { tooLarge } from '../rules/install/too-large.ts';
+import type { Hook, Hooks, Report, Rule, Subjects } from '../rules/rule.ts';
+import { LimitError } from '../text/limits.ts';
+import { messageOf } from '../text/quote.ts';
+import type { Config } from './config.ts';
+import { ignores, refusesRepairs } from './exceptions.ts';
+import type { Finding } from './finding.ts';
+
+export interface Crash {
+  rule: string;
+  error: string;
+}
+
+export interface Selection {
+  /** The rules that have each hook. */
+  byHook: { [H in Hook]: readonly Rule[] };
+  overrides: Config['rules'];
+}
+
+export function select(rules: readonly Rule[], overrides: Config['rules']): Selection {
+  const having = (hook: Hook): Rule[] => rules.filter((rule) => rule[hook] && overrides.get(rule.id) !== 'off');
+  return {
+    overrides,
+    byHook: {
+      object: having('object'),
+      workload: having('workload'),
+      sidecar: having('sidecar'),
+      definition: having('definition'),
+      plugin: having('plugin'),
+      run: having('run'),
+      call: having('call'),
+      source: having('source'),
+    },
+  };
+}
+
+function keyOfDefinition({ place, key }: Definition): string {
+  return `${identityOf(place.object)}/${key}`;
+}
+
+/** Where a rule is being asked. */
+interface Standpoint {
+  target: KubeObject;
+  container?: Container | undefined;
+  /** Tells apart the definitions of one ConfigMap. */
+  key?: string;
+}
+
+/** One pass of the rules over the objects in sight. Exceptions and severity overrides are applied here, and only here. */
+export class Evaluation {
+  readonly findings: Finding[] = [];
+  readonly ignored = new Set<string>();
+  readonly crashes: Crash[] = [];
+  /** How many objects had something for a rule to look at. */
+  judged = 0;
+  private readonly seen = new Set<string>();
+  /** The definitions that a sidecar in sight reads, which are judged there. */
+  private readonly served = new Set<string>();
+
+  constructor(
+    readonly world: World,
+    private readonly selection: Selection,
+    /** The stored version of the object in sight, whose exceptions still count. */
+    private readonly previous?: KubeObject,
+  ) {
+    for (const target of world.inSight) if (isWorkload(target)) this.judge(target);
+    for (const target of world.inSight) if (!isWorkload(target)) this.judge(target);
+  }
+
+  private judge(target: KubeObject): void {
+    // Findings of two targets differ by place; those in a shared neighbour are merged by the caller.
+    this.seen.clear();
+    const count = this.findings.length;
+    try {
+      this.ask('object', target, { target });
+      if (isWorkload(target) && mayRunArgocd(target)) this.judgeWorkload(this.world.workload(target));
+      else if (target.kind === 'ConfigMap') this.judgeDefinitions(target);
+      else if (isApplication(target)) this.judgeSources(target);
+    } catch (error) {
+      if (error instanceof LimitError) {
+        this.findings.length = count;
+        const message = `${target.kind} ${target.name} was not checked: ${error.message}.`;
+        this.add(
+          tooLarge,
+          { at: { object: target, path: ['metadata', 'name'] }, message, fix: 'Check it by hand, or make it smaller.' },
+          { target },
+        );
+      } else this.crashes.push({ rule: 'model', error: messageOf(error) });
+    }
+  }
+
+  private judgeWorkload(workload: Workload): void {
+    if (workload.object.kind !== 'Pod' && (workload.hostsPlugins || workload.components.length > 0)) this.judged++;
+    if (!workload.hostsPlugins) return;
+    const target = workload.object;
+    this.ask('workload', workload, { target });
+    for (const run of workload.starts) {
+      const { container } = run;
+      const sidecar = workload.sidecars.find((each) => each.container === container);
+      const where = { target, container };
+      if (container.isInit || sidecar || container === workload.repoServer?.container) this.judgeRun(run, where);
+      if (!sidecar) continue;
+      this.ask('sidecar', sidecar, where);
+      const { definition, plugin } = sidecar;
+      if (!definition) continue;
+      this.served.add(keyOfDefinition(definition));
+      this.ask('definition', { definition, sidecar }, where);
+      if (plugin) this.judgePlugin(plugin, where);
+    }
+  }
+
+  private judgeDefinitions(target: KubeObject): void {
+    const definitions = this.world.definitionsIn(target);
+    const unserved = definitions.filter((definition) => !this.served.has(keyOfDefinition(definition)));
+    if (definitions.length > 0 || isSettings(target)) this.judged++;
+    for (const definition of unserved)
+      this.ask('definition', { definition, sidecar: undefined }, { target, key: definition.key });
+    for (const plugin of this.world.unhostedPlugins(unserved))
+      this.judgePlugin(plugin, { target, key: plugin.definition.key });
+  }
+
+  private judgeSources(target: KubeObject): void {
+    this.judged++;
+    for (const source of this.world.sourcesOf(target)) {
+      const installation = source.plugin && this.world.installationServing(target.namespace);
+      this.ask('source', { source, installation, plugin: installation?.pluginFor(source) }, { target });
+    }
+  }
+
+  private judgePlugin(plugin: Plugin, where: Standpoint): void {
+    this.ask('plugin', plugin, where);
+    for (const run of plugin.runs) this.judgeRun(run, where);
+  }
+
+  private judgeRun(run: Run, where: Standpoint): void {
+    this.ask('run', run, where);
+    for (const call of run.calls) this.ask('call', call, where);
+  }
+
+  private ask<H extends Hook>(hook: H, subject: Subjects[H], where: Standpoint): void {
+    for (const rule of this.selection.byHook[hook]) {
+      try {
+        const hooks: Hooks = rule;
+        for (const report of hooks[hook]?.(subject, this.world) ?? []) this.add(rule, report, where);
+      } catch (error) {
+        if (error instanceof LimitError) throw error;
+        if (!this.crashes.some((crash) => crash.rule === rule.id))
+          this.crashes.push({ rule: rule.id, error: messageOf(error) });
+      }
+    }
+  }
+
+  private add(rule: Rule, report: Report, where: Standpoint): void {
+    const { target, key } = where;
+    const { at, message, fix, snippet, requested = false } = report;
+    const container = (report.container ?? where.container)?.name ?? '';
+    const subject = key === undefined ? (report.subject ?? '') : `${key} ${report.subject ?? ''}`;
+    const reported = report.severity ?? rule.severity;
+    const override = this.selection.overrides.get(rule.id);
+    const severity = override === undefined || override === 'off' ? reported : override;
+    const identity = [rule.id, container, subject, severity, isApplication(target) ? at.path.join() : ''].join('\n');
+    if (this.seen.has(identity)) return;
+    this.seen.add(identity);
+    if ([target, at.object, this.previous].some((object) => object && ignores(object, rule.id, container))) {
+      this.ignored.add(rule.id);
+      return;
+    }
+    const applies = (requested || (reported === 'error' && severity === 'error')) && !refusesRepairs(target);
+    const repair = applies ? report.repair : undefined;
+    this.findings.push({
+      rule: rule.id,
+      severity,
+      target,
+      at,
+      container,
+      subject,
+      message,
+      fix,
+      snippet,
+      repair,
+      requested: requested && reported !== 'error',
+    });
+  }
+}

@@ -1,0 +1,85 @@
+import type { KubeObject, Place } from '../model/object.ts';
+import type { Addition, Repair } from '../repairs/addition.ts';
+import { itemOf } from '../repairs/editor.ts';
+import type { Severity } from '../rules/rule.ts';
+import { printable, shorten } from '../text/quote.ts';
+import { formatPath } from '../yaml/node.ts';
+import { toYaml } from '../yaml/write.ts';
+
+export type { Severity };
+
+/** A rule's report, after exceptions and severity overrides. */
+export interface Finding {
+  rule: string;
+  severity: Severity;
+  /** The object that was being judged. The text to change may be in a neighbour. */
+  target: KubeObject;
+  at: Place;
+  container: string;
+  subject: string;
+  message: string;
+  fix: string;
+  snippet: string | undefined;
+  /** Set only when it is to be applied. */
+  repair: Repair | undefined;
+  requested: boolean;
+}
+
+/** The same fault in two versions of one object has the same identity. */
+export function identityOfFinding({ rule, container, subject }: Finding): string {
+  return `${rule}\n${container}\n${subject}`;
+}
+
+export function isError({ severity }: { severity: Severity }): boolean {
+  return severity === 'error';
+}
+
+/** A finding as people and programs read it. Its texts hold no control character, but for line breaks in `fix`. */
+export interface Diagnostic {
+  rule: string;
+  severity: Severity;
+  object: { kind: string; namespace: string; name: string };
+  container?: string;
+  path: string;
+  message: string;
+  fix: string;
+  repairable: boolean;
+  file?: string;
+  line?: number;
+  column?: number;
+}
+
+/** The list that an addition belongs in, in the words of a Deployment. */
+export function listNameOf(addition: Addition): string {
+  return 'volume' in addition ? 'spec.template.spec.volumes' : `volumeMounts of container "${addition.container}"`;
+}
+
+export function repairSnippet(repair: Repair): string {
+  return repair.map((addition) => `# ${listNameOf(addition)}\n${toYaml([itemOf(addition)], 4)}`).join('');
+}
+
+export function shownObject({ kind, namespace, name, derived }: KubeObject): Diagnostic['object'] {
+  return {
+    kind: printable(derived?.shownAs?.kind ?? kind),
+    namespace: printable(namespace),
+    name: printable(derived?.shownAs?.name ?? name),
+  };
+}
+
+export function describeFinding(finding: Finding): Diagnostic {
+  const { rule, severity, at, target, repair, container } = finding;
+  const reword = target.derived?.reword ?? ((text: string) => text);
+  const { path, inner = [] } = at.object.derived?.origin?.(at) ?? at;
+  const snippet = repair ? reword(repairSnippet(repair)) : finding.snippet;
+  const lines = [reword(finding.fix), ...(snippet?.trimEnd().split('\n', 400) ?? [])];
+  return {
+    rule,
+    severity,
+    object: shownObject(at.object),
+    ...(container && { container: printable(container) }),
+    path: printable(shorten(formatPath([...path, ...inner]), 400)),
+    message: printable(shorten(reword(finding.message), 2000)),
+    fix: lines.map((line) => printable(shorten(line, 2000))).join('\n'),
+    repairable: repair !== undefined,
+  };
+}

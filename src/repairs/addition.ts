@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import type { Fields } from '../model/fields.ts';
+import { isWithin } from '../model/paths.ts';
+import type { Container } from '../model/pod/container.ts';
+import type { Pod } from '../model/pod/pod.ts';
+import { isKnown } from '../text/unknown.ts';
+
+export interface VolumeMount extends Fields {
+  name: string;
+  mountPath: string;
+  subPath?: string;
+  readOnly?: boolean;
+}
+
+export interface NamedVolume extends Fields {
+  name: string;
+}
+
+export type Addition = { volume: NamedVolume } | { container: string; mount: VolumeMount };
+
+/** Everything that one fault needs added. */
+export type Repair = readonly Addition[];
+
+export const NAME_PREFIX = 'cmp-guard-';
+
+/** A mount, with its volume if that is new. Undefined when it would touch a path that the user mounted. */
+export function mountRepair(container: Container, mount: VolumeMount, volume?: NamedVolume): Repair | undefined {
+  const { mountPath, name, subPath = '' } = mount;
+  const overlaps = container.mounts.some(({ path }) => isWithin(path, mountPath) || isWithin(mountPath, path));
+  if (overlaps || container.hasUnplacedMounts || !isKnown(mountPath + name + subPath) || !container.name)
+    return undefined;
+  return [...(volume ? [{ volume }] : []), { container: container.name, mount }];
+}
+
+/** A valid volume name that the pod does not use. The same input always gives the same name. */
+export function freshVolumeName(pod: Pod, purpose: string): string {
+  const plain = NAME_PREFIX + purpose;
+  const fits = plain.length <= 58 && /^[a-z\d-]*[a-z\d]$/.test(plain);
+  const base = fits ? plain : NAME_PREFIX + createHash('sha256').update(purpose).digest('hex').slice(0, 12);
+  let name = base;
+  for (let copy = 2; pod.volumes.has(name) || pod.mountedVolumes.has(name); copy++) name = `${base}-${copy}`;
+  return name;
+}
+
+/** With the API server's default, so that the stored volume equals the recorded one. */
+export function configMapVolume(name: string, configMap: string): NamedVolume {
+  return { name, configMap: { name: configMap, defaultMode: 0o644 } };
+}

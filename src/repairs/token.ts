@@ -1,0 +1,17 @@
+import { TOKEN_DIRECTORY } from '../model/paths.ts';
+import type { Container } from '../model/pod/container.ts';
+import { freshVolumeName, mountRepair, type Repair } from './addition.ts';
+
+/** What Kubernetes would mount by itself, but in this container only. */
+export function tokenRepair(container: Container): Repair | undefined {
+  const name = freshVolumeName(container.pod, `token-${container.name}`);
+  const sources = [
+    { serviceAccountToken: { path: 'token', expirationSeconds: 3607 } },
+    { configMap: { name: 'kube-root-ca.crt', items: [{ key: 'ca.crt', path: 'ca.crt' }] } },
+    {
+      downwardAPI: { items: [{ path: 'namespace', fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.namespace' } }] },
+    },
+  ];
+  const volume = { name, projected: { defaultMode: 0o644, sources } };
+  return mountRepair(container, { name, mountPath: TOKEN_DIRECTORY, readOnly: true }, volume);
+}

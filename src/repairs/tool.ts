@@ -1,0 +1,59 @@
+import { baseName, isWithin, parentOf } from '../model/paths.ts';
+import type { Container } from '../model/pod/container.ts';
+import type { Disk } from '../model/pod/disk.ts';
+import type { File } from '../model/pod/file.ts';
+import type { Call } from '../model/run/call.ts';
+import { searchPath } from '../model/run/resolve.ts';
+import { mountRepair, type Repair } from './addition.ts';
+
+export interface Staged {
+  volume: string;
+  /** With a leading slash. */
+  path: string;
+  file: File;
+  /** The init container that writes it. */
+  writer: Container;
+}
+
+/** The files of this name that init containers provably leave in volumes. */
+export function stagedFiles(container: Container, disk: Disk, name: string): Staged[] {
+  return [...disk.volumeFiles()].flatMap(({ volume, path, file }) => {
+    const writer = file.writer?.container;
+    const usable = writer?.isInit && baseName(path) === name && container.pod.volumes.has(volume);
+    return usable ? [{ volume, path, file, writer }] : [];
+  });
+}
+
+/** Mounts the one staged copy of a program where the call will find it. */
+export function toolRepair({ run, command, name, scope }: Call): Repair | undefined {
+  const [staged, another] = stagedFiles(run.container, run.disk, name);
+  if (!staged || another || staged.file.executable === false || staged.file.linksTo !== undefined) return undefined;
+  const { directories } = searchPath(scope);
+  const preferred = directories.includes('/usr/local/bin') ? ['/usr/local/bin', ...directories] : directories;
+  const paths = command.text.includes('/') ? [command.text] : preferred.map((directory) => `${directory}/${name}`);
+  for (const mountPath of paths.filter((path) => path.startsWith('/'))) {
+    const repair = mountRepair(run.container, {
+      name: staged.volume,
+      mountPath,
+      subPath: staged.path.slice(1),
+      readOnly: true,
+    });
+    if (repair) return repair;
+  }
+  return undefined;
+}
+
+/** Mounts the volume that holds the server binary where the sidecar looks for it. */
+export function serverRepair(server: Call): Repair | undefined {
+  const { container, disk } = server.run;
+  const [staged, another] = stagedFiles(container, disk, server.name);
+  const wanted = server.command.text;
+  if (!staged || another || !wanted.startsWith('/') || !wanted.endsWith(staged.path)) return undefined;
+  const mountPath = wanted.slice(0, -staged.path.length);
+  const link = staged.file.linksTo;
+  if (link !== undefined && !isWithin(link, mountPath)) return undefined;
+  // A whole volume over a directory of the image would hide what is in it.
+  if (!isWithin(mountPath, '/var/run/argocd') && container.image.holds(`${parentOf(wanted)}/sh`) !== 'absent')
+    return toolRepair(server);
+  return mountRepair(container, { name: staged.volume, mountPath });
+}

@@ -1,0 +1,42 @@
+import { below } from '../../model/object.ts';
+import type { Path } from '../../yaml/node.ts';
+import type { Rule } from '../rule.ts';
+import { variables } from '../setup.ts';
+import { toolsOf } from './source-type-conflict.ts';
+
+const VALUES = 'password: <path:kv/data/shop#password>';
+
+function pathOfPlaceholder(value: unknown, path: Path): Path | undefined {
+  if (typeof value === 'string') return value.includes('<path:') ? path : undefined;
+  if (typeof value !== 'object' || value === null || path.length > 30) return undefined;
+  for (const [key, child] of Object.entries(value)) {
+    const found = pathOfPlaceholder(child, [...path, Array.isArray(value) ? Number(key) : key]);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export const placeholderBypassesPlugin: Rule = {
+  id: 'placeholder-bypasses-plugin',
+  severity: 'warning',
+  summary:
+    'A vault placeholder stands in a helm, kustomize or directory source, which Argo CD renders without any plugin.',
+  symptom: 'The text <path:…> is deployed in place of the secret.',
+  example: {
+    failing: { source: { helm: { values: VALUES } } },
+    passing: { source: { plugin: { name: 'render', env: variables({ HELM_VALUES: VALUES }) } } },
+  },
+  *source({ source }) {
+    const path = source.plugin
+      ? undefined
+      : toolsOf(source)
+          .map((tool) => pathOfPlaceholder(source.fields[tool], [tool]))
+          .find(Boolean);
+    if (!path) return;
+    yield {
+      at: below(source.place, ...path),
+      message: `${source.label} has a <path:…> placeholder in a ${path[0]} source, which never passes through a plugin, so the placeholder itself is deployed.`,
+      fix: 'Render the source with a plugin that runs argocd-vault-plugin, unless a parent Application already passes this manifest through one.',
+    };
+  },
+};

@@ -1,0 +1,75 @@
+import type { PluginUse, Source } from '../../model/argocd/application.ts';
+import { Installation } from '../../model/argocd/installation.ts';
+import { valueOf } from '../../model/lookup.ts';
+import { below } from '../../model/object.ts';
+import { before, since } from '../../model/version.ts';
+import { listed, quote } from '../../text/quote.ts';
+import { didYouMean } from '../../text/suggest.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Report, Rule } from '../rule.ts';
+import { provenOrLikely } from '../wording.ts';
+
+function* unnamed(use: PluginUse, source: Source, installation: Installation): Generator<Report> {
+  if (!installation.complete || installation.discoverable.length > 0) return;
+  yield {
+    at: use.place,
+    severity: provenOrLikely(!installation.assumed && !source.overridable),
+    message: `${source.label} leaves the choice of plugin to discovery, but no plugin has a discover rule: "could not find plugin supporting the given repository".`,
+    fix: `Set plugin.name. The repo-server serves ${listed(installation.plugins.map(({ spec }) => spec.fullName))}.`,
+  };
+}
+
+function* byName(
+  { name, place }: PluginUse,
+  source: Source,
+  installation: Installation,
+  found: boolean,
+): Generator<Report> {
+  const { version, plugins, complete } = installation;
+  const legacy = since(version, '2.8') ? [] : valueOf(installation.legacyPlugins);
+  if (legacy?.includes(name)) return;
+  const at = below(place, 'name');
+  const sure = legacy !== undefined && !source.overridable;
+  if (before(version, '2.6')) {
+    const message = `Before Argo CD 2.6 a name refers only to the plugins in argocd-cm, and ${quote(name)} is not one: "config management plugin is not supported".`;
+    if (found || legacy)
+      yield {
+        at,
+        severity: provenOrLikely(sure),
+        message,
+        fix: 'Write plugin: {} and let discovery choose the sidecar, or upgrade Argo CD.',
+      };
+    return;
+  }
+  const versioned = plugins.find(({ spec }) => spec.name === name)?.spec.fullName;
+  if (found || (!complete && !versioned)) return;
+  const served = plugins.map(({ spec }) => spec.fullName);
+  yield {
+    at,
+    severity: provenOrLikely(sure && complete && !installation.assumed),
+    message: versioned
+      ? `Plugin ${quote(name)} sets spec.version, so it is served as ${quote(versioned)}, and ${source.label} finds no plugin of the name that it gives.`
+      : `No sidecar serves a plugin named ${quote(name)}, so ${source.label} fails with "could not find cmp-server plugin with name".`,
+    fix: versioned
+      ? `Write name: ${versioned}.`
+      : `The repo-server serves ${listed(served)}.${didYouMean(name, served)} The name is metadata.name of plugin.yaml, not that of the container.`,
+  };
+}
+
+export const pluginNameUnknown: Rule = {
+  id: 'plugin-name-unknown',
+  severity: 'error',
+  summary: 'An Application asks for a plugin that nothing serves. With spec.version, the name is NAME-VERSION.',
+  symptom:
+    "couldn't find cmp-server plugin with name \"x\" supporting the given repository; config management plugin with name 'x' is not supported",
+  versions: 'All. A sidecar can be named from 2.6 on; a plugin in argocd-cm up to 2.7.',
+  example: {
+    failing: { spec: { version: 'v1' }, source: { plugin: { name: 'render' } } },
+    passing: { spec: { version: 'v1' }, source: { plugin: { name: 'render-v1' } } },
+  },
+  source({ source, installation, plugin }) {
+    const use = source.plugin;
+    if (!use || !installation || !isKnown(use.name)) return [];
+    return use.name ? byName(use, source, installation, plugin !== undefined) : unnamed(use, source, installation);
+  },
+};

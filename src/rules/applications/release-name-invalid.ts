@@ -1,0 +1,49 @@
+import { literal } from '../../model/argocd/application.ts';
+import { dig } from '../../model/fields.ts';
+import { APP_NAME } from '../../model/run/call.ts';
+import { isValidReleaseName, releaseNameOf } from '../../programs/helm.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { manifest, type Setup } from '../setup.ts';
+import { provenOrLikely } from '../wording.ts';
+
+function tenant(name: string): Setup {
+  return {
+    generate: `helm template "${name}" .`,
+    source: { plugin: { name: 'render' } },
+    applicationNamespace: 'team',
+    objects: [manifest('ConfigMap', 'argocd-cmd-params-cm', { data: { 'application.namespaces': 'team' } })],
+  };
+}
+
+export const releaseNameInvalid: Rule = {
+  id: 'release-name-invalid',
+  severity: 'error',
+  summary:
+    "The plugin names its Helm release after ARGOCD_APP_NAME, which is NAMESPACE_NAME outside Argo CD's namespace, and may be too long.",
+  symptom: 'release name "team_shop": invalid release name, must match regex',
+  versions: 'All. Applications in other namespaces need 2.5.',
+  example: { failing: tenant('$ARGOCD_APP_NAME'), passing: tenant('${ARGOCD_APP_NAME#*_}') },
+  *source({ source, installation, plugin }) {
+    const { application } = source;
+    const call = plugin?.renderCalls.find((each) => releaseNameOf(each)?.text.includes(APP_NAME));
+    if (!installation || !plugin || !call) return;
+    const own =
+      application.kind === 'Application'
+        ? application.name
+        : literal(dig(application.body, 'spec', 'template', 'metadata', 'name'));
+    const value = application.namespace === installation.namespace ? own : `${application.namespace}_${own}`;
+    const release = releaseNameOf(call)?.text.replaceAll(APP_NAME, value) ?? '';
+    if (!own || (isKnown(release) ? isValidReleaseName(release) : !release.includes('_'))) return;
+    yield {
+      at: source.plugin?.place ?? source.place,
+      severity: provenOrLikely(call.flow.essential && !source.overridable && Boolean(source.plugin?.name)),
+      message: `ARGOCD_APP_NAME is ${quote(value)} for ${source.label}, and plugin ${quote(plugin.spec.fullName)} uses it as a release name, which helm refuses: at most 53 characters, and no "_".`,
+      fix:
+        value === own
+          ? 'Shorten the name of the Application, or pass a release name in plugin.env.'
+          : 'Use "${ARGOCD_APP_NAME#*_}" in the plugin, which drops the namespace.',
+    };
+  },
+};

@@ -1,0 +1,25 @@
+import { literal } from '../../model/argocd/application.ts';
+import { below } from '../../model/object.ts';
+import { baseName, parentOf } from '../../model/paths.ts';
+import { quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+
+export const sourcePathNamesFile: Rule = {
+  id: 'source-path-names-file',
+  severity: 'warning',
+  summary: 'The path of a plugin source names a file, but must be a directory.',
+  symptom: 'app path is not a directory',
+  example: {
+    failing: { source: { path: 'shop/kustomization.yaml', plugin: { name: 'render' } } },
+    passing: { source: { plugin: { name: 'render' } } },
+  },
+  *source({ source }) {
+    const path = literal(source.fields.path);
+    if (!source.plugin || !/\.(?:ya?ml|json|jsonnet|gotmpl|cue)$/.test(path)) return;
+    yield {
+      at: below(source.place, 'path'),
+      message: `source.path of ${source.label} names the file ${quote(baseName(path))}, so it fails with "app path is not a directory" before the plugin runs.`,
+      fix: `Write path: ${path.includes('/') ? parentOf(path) : '.'}.`,
+    };
+  },
+};

@@ -1,0 +1,36 @@
+import type { Source } from '../../model/argocd/application.ts';
+import { isMap } from '../../model/fields.ts';
+import { below } from '../../model/object.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, provenOrLikely } from '../wording.ts';
+
+/** The controller strips a block that says nothing, so only one with a value counts. */
+function hasValue(value: unknown, depth: number = 0): boolean {
+  if (Array.isArray(value)) return value.length > 0;
+  return isMap(value) ? depth < 3 && Object.values(value).some((child) => hasValue(child, depth + 1)) : Boolean(value);
+}
+
+export function toolsOf({ fields }: Source): string[] {
+  return ['helm', 'kustomize', 'directory'].filter((tool) => isMap(fields[tool]) && hasValue(fields[tool]));
+}
+
+export const sourceTypeConflict: Rule = {
+  id: 'source-type-conflict',
+  severity: 'error',
+  summary: 'One source has a plugin block and also a helm, kustomize or directory block.',
+  symptom: 'multiple application sources defined: Helm,Plugin',
+  example: {
+    failing: { source: { plugin: { name: 'render' }, helm: { valueFiles: ['live.yaml'] } } },
+    passing: { source: { plugin: { name: 'render' } } },
+  },
+  *source({ source }) {
+    const [tool] = toolsOf(source);
+    if (!source.plugin || !tool) return;
+    yield {
+      at: below(source.place, tool),
+      severity: provenOrLikely(!source.overridable),
+      message: `A source of ${source.label} has both ${tool} and plugin, which Argo CD refuses with "multiple application sources defined: ${capitalised(tool)},Plugin".`,
+      fix: `Remove the ${tool} block, and pass its settings to the plugin through plugin.env or plugin.parameters.`,
+    };
+  },
+};

@@ -1,0 +1,44 @@
+import { entryOf } from '../../model/data.ts';
+import { dig, listOf, textOf } from '../../model/fields.ts';
+import { below } from '../../model/object.ts';
+import { before } from '../../model/version.ts';
+import { quote } from '../../text/quote.ts';
+import { isPlaceholder } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { manifest, type Setup } from '../setup.ts';
+import { provenOrLikely } from '../wording.ts';
+
+const SCHEMES_KEY = 'helm.valuesFileSchemes';
+
+function allowing(schemes: string): Setup {
+  return {
+    source: { helm: { valueFiles: ['secrets://secrets.yaml'] } },
+    objects: [manifest('ConfigMap', 'argocd-cm', { data: { [SCHEMES_KEY]: schemes } })],
+  };
+}
+
+export const valuesSchemeNotAllowed: Rule = {
+  id: 'values-scheme-not-allowed',
+  severity: 'error',
+  summary: `A Helm values file has a URL scheme, such as that of helm-secrets, that ${SCHEMES_KEY} in argocd-cm does not list.`,
+  symptom: "the URL scheme 'secrets' is not allowed",
+  versions: '2.3 and later.',
+  example: { failing: allowing('https'), passing: allowing('https, secrets') },
+  *source({ source, installation }, world) {
+    for (const [index, file] of listOf(dig(source.fields.helm, 'valueFiles')).slice(0, 100).entries()) {
+      const scheme = /^([a-z][a-z\d+.-]{0,60}):\/\//i.exec(textOf(file))?.[1]?.toLowerCase();
+      const argocd = installation ?? world.installation(source.application.namespace);
+      const settings = scheme ? argocd.settings : undefined;
+      if (!scheme || !settings || before(argocd.version, '2.3')) continue;
+      const allowed = entryOf(settings, SCHEMES_KEY)?.text ?? 'https, http';
+      if (isPlaceholder(allowed) || allowed.split(',').some((each) => each.trim().toLowerCase() === scheme)) continue;
+      yield {
+        at: below(source.place, 'helm', 'valueFiles', index),
+        subject: scheme,
+        severity: provenOrLikely(!source.overridable && !settings.derived?.assumed),
+        message: `${SCHEMES_KEY} in argocd-cm does not list ${quote(scheme)}, so ${source.label} fails with "the URL scheme is not allowed".`,
+        fix: `Add ${scheme} to ${SCHEMES_KEY}, separated by a comma. That list replaces the default, "https, http".`,
+      };
+    }
+  },
+};

@@ -1,0 +1,50 @@
+import type { Call } from '../../model/run/call.ts';
+import { quote } from '../../text/quote.ts';
+import type { Report, Rule } from '../rule.ts';
+import { failureOf, runner } from '../wording.ts';
+import { type LiteralSyntax, literalSyntax } from './shell-syntax.ts';
+
+const FIX = 'Run it through a shell, with the whole line as one item: command: [sh, -c], args: ["…"].';
+
+function describe({ arg, what }: LiteralSyntax, call: Call): Pick<Report, 'message' | 'fix'> {
+  const who = runner(call.run);
+  // Only the first word is quoted, because the rest may hold a credential.
+  const [word = ''] = arg.text.trim().split(/\s/, 1);
+  const shown = quote(word === arg.text ? word : `${word} …`);
+  if (what !== 'line')
+    return { message: `No shell runs ${who}, so ${call.name} receives the ${what} ${shown} as plain text.`, fix: FIX };
+  if (arg !== call.command)
+    return { message: `${call.name} takes ${shown} for a flag or a file name, so ${who} fails.`, fix: FIX };
+  if (word === arg.text && /["']/.test(word)) {
+    const message = `The program name of ${who}, ${word}, holds a stray quote, so it fails with "executable file not found".`;
+    return { message, fix: 'Remove the quote, or quote the whole item.' };
+  }
+  return {
+    message: `No shell runs ${who}, so ${shown} is taken as the name of one program: "executable file not found".`,
+    fix: `Give each word as an item of its own. Or: ${FIX}`,
+  };
+}
+
+export const commandNeedsShell: Rule = {
+  id: 'command-needs-shell',
+  severity: 'error',
+  summary:
+    'A command is executed directly, but is written for a shell: a whole line in one item, a pipe, a variable or a stray quote.',
+  symptom:
+    'exec: "helm template .": executable file not found in $PATH; a literal $ARGOCD_APP_NAME in an error or a manifest',
+  example: {
+    failing: { generate: ['helm', 'template', '$ARGOCD_APP_NAME', '.'] },
+    passing: { generate: 'helm template "$ARGOCD_APP_NAME" .' },
+  },
+  *run(run) {
+    const [call] = run.calls;
+    const found = call && literalSyntax(call);
+    if (call && found)
+      yield {
+        at: found.arg.place,
+        subject: run.phase,
+        severity: failureOf(run, found.fatal),
+        ...describe(found, call),
+      };
+  },
+};

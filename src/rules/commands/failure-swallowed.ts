@@ -1,0 +1,34 @@
+import type { Call } from '../../model/run/call.ts';
+import type { Rule } from '../rule.ts';
+import type { Setup } from '../setup.ts';
+import { commandName } from './output.ts';
+
+function init(script: string): Setup {
+  return { spec: { init: { command: ['sh', '-c', script] } } };
+}
+
+export const failureSwallowed: Rule = {
+  id: 'failure-swallowed',
+  severity: 'info',
+  summary: 'A script goes on after a step fails, so the real error is lost.',
+  symptom: 'A later, misleading error, such as "found in Chart.yaml, but missing in charts/ directory".',
+  example: { failing: init('helm dependency build || true'), passing: init('helm dependency build') },
+  *run(run) {
+    if (run.phase !== 'init' && run.phase !== 'generate') return;
+    const matters = (call: Call): boolean => call.program?.operands !== undefined && call.name !== 'cat';
+    const swallowed = run.calls.find(
+      (call) => call.flow.onFailure === 'swallowed' && (matters(call) || (!call.program && !call.output)),
+    );
+    const unchecked = run.calls
+      .filter(matters)
+      .find(({ flow }) => flow.certain && !flow.essential && !flow.masked && flow.onFailure === 'unhandled');
+    const call = swallowed ?? (run.opaque ? undefined : unchecked);
+    if (!call) return;
+    yield {
+      at: call.command.place,
+      subject: run.phase,
+      message: `A failure of "${commandName(call)}" in ${run.phase} is hidden${swallowed ? ' by "|| true" or the like' : ', as the script goes on without set -e'}. You will see only what breaks after it.`,
+      fix: swallowed ? 'Let it fail, or test for the one case in which it may.' : 'Start the script with "set -e".',
+    };
+  },
+};

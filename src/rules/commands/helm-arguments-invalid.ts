@@ -1,0 +1,20 @@
+import { helmMistakes } from '../../programs/helm.ts';
+import type { Rule } from '../rule.ts';
+import { reportMistakes } from '../wording.ts';
+import { isMisassembled } from './shell-syntax.ts';
+
+export const helmArgumentsInvalid: Rule = {
+  id: 'helm-arguments-invalid',
+  severity: 'error',
+  summary: 'helm template refuses its arguments.',
+  symptom: 'requires at least 1 argument; expected at most two arguments; unknown flag: --name; invalid release name',
+  versions: 'All. The image has Helm 4 from 3.5 on.',
+  example: {
+    failing: { generate: 'helm template . --name "$ARGOCD_APP_NAME"' },
+    passing: { generate: 'helm template "$ARGOCD_APP_NAME" .' },
+  },
+  call: (call) =>
+    call.name !== 'helm' || isMisassembled(call.run)
+      ? []
+      : reportMistakes(helmMistakes(call), call.run, call.flow.essential),
+};

@@ -1,0 +1,42 @@
+import { isWithin, resolvePath, SERVER_HOME } from '../../model/paths.ts';
+import type { Call } from '../../model/run/call.ts';
+import { homesWrittenBy } from '../../programs/helm.ts';
+import type { Rule } from '../rule.ts';
+import { named } from '../wording.ts';
+import { commandName } from './output.ts';
+
+const SPECIFIC = { CACHE: 'HELM_REPOSITORY_CACHE', CONFIG: 'HELM_REPOSITORY_CONFIG' };
+const DEPENDENCIES = { image: 'alpine/k8s:1.31.4', spec: { init: { command: ['helm', 'dependency', 'build'] } } };
+
+function homeDirectory({ scope }: Call, kind: 'CACHE' | 'CONFIG'): string | undefined {
+  const set = [SPECIFIC[kind], `HELM_${kind}_HOME`, `XDG_${kind}_HOME`].map((name) => scope.get(name)).find(Boolean);
+  const home = scope.get('HOME');
+  return set ?? (home === undefined ? undefined : `${home}/.${kind.toLowerCase()}`);
+}
+
+export const helmHomeNotWritable: Rule = {
+  id: 'helm-home-not-writable',
+  severity: 'warning',
+  summary: 'helm downloads charts or adds a repository, but has no home directory that it can write to.',
+  symptom: 'mkdir /.cache: permission denied; mkdir /home/argocd/.config: read-only file system',
+  example: { failing: DEPENDENCIES, passing: { ...DEPENDENCIES, env: { HELM_CACHE_HOME: '/tmp/helm' } } },
+  *plugin({ renderCalls, container, sidecar }) {
+    for (const call of sidecar ? renderCalls : []) {
+      for (const kind of homesWrittenBy(call)) {
+        const written = homeDirectory(call, kind);
+        const directory = written === undefined ? undefined : resolvePath(call.scope.directory, written);
+        // Wherever an unknown image has its home, a read-only root covers it unless a volume does.
+        const homeless =
+          container.readOnlyRoot &&
+          !container.mounts.some(({ path }) => /home|helm|\.c/.test(path) && !isWithin(path, SERVER_HOME));
+        if (directory === undefined ? !homeless : container.canWrite(directory) !== false) continue;
+        yield {
+          at: call.command.place,
+          message: `"${commandName(call)}" needs a writable home, but ${named(container)} cannot write to ${directory ?? 'its home directory'}.`,
+          fix: 'Set HELM_CACHE_HOME, HELM_CONFIG_HOME and HELM_DATA_HOME on the sidecar to directories on a volume, such as /tmp/helm.',
+        };
+        return;
+      }
+    }
+  },
+};

@@ -1,0 +1,84 @@
+import { isMap } from '../../model/fields.ts';
+import { splitDocuments, valueIn } from '../../yaml/parse.ts';
+import type { Rule } from '../rule.ts';
+import { provenOrLikely } from '../wording.ts';
+import { commandName, literalResult, printers } from './output.ts';
+import { isMisassembled } from './shell-syntax.ts';
+
+const MANIFEST_LINE =
+  /^(?:[\s#{}[\]"'\0]|-|\.\.\.|$|(?:apiVersion|kind|metadata|spec|data|stringData|type|items|rules|subjects|roleRef):)/;
+
+/** Whether a printed text is a message for people. `sure` when no manifest can hold that line. */
+function chatterIn(text: string): { sure: boolean } | undefined {
+  const [line = ''] = text.replace(/^\n+/, '').split('\n', 1);
+  if (MANIFEST_LINE.test(line) && !/^(?:--+>|-{4}|\[[A-Z]+\] )/.test(line)) return undefined;
+  // "Note: text" is valid YAML, and harmless when it joins the manifest after it.
+  return { sure: !/:(?:\s|$|\0)/.test(line) && /^[^\0]+(?: |$)/.test(line) && text.endsWith('\n') };
+}
+
+/** Why a spelt-out result is no stream of objects. */
+function shapeFault(text: string): string | undefined {
+  for (const document of splitDocuments(text)) {
+    const value = valueIn(document.text);
+    if (value === undefined || value === null) continue;
+    if (!isMap(value)) return Array.isArray(value) ? 'a list, not objects' : 'plain text';
+    if (!Object.keys(value).some((key) => key.toLowerCase() === 'kind')) return 'an object with no kind';
+  }
+  return undefined;
+}
+
+export const outputNotManifests: Rule = {
+  id: 'output-not-manifests',
+  severity: 'error',
+  summary: 'generate prints something other than manifests on stdout.',
+  symptom:
+    "failed to unmarshal manifest: error converting YAML to JSON; cannot unmarshal string into Go value; Object 'Kind' is missing",
+  example: {
+    failing: { generate: 'echo Rendering\nkustomize build .' },
+    passing: { generate: 'echo Rendering >&2\nkustomize build .' },
+  },
+  *run(run) {
+    if (run.phase !== 'generate' || isMisassembled(run)) return;
+    const calls = printers(run);
+    const fault = shapeFault(literalResult(run) ?? '');
+    if (fault && calls[0]) {
+      const fix = 'Print YAML or JSON objects, each with apiVersion and kind. Send messages to stderr with >&2.';
+      yield {
+        at: calls[0].command.place,
+        subject: 'shape',
+        message: `generate prints ${fault} on stdout, which Argo CD cannot parse as manifests.`,
+        fix,
+      };
+      return;
+    }
+    // After a printer that may stop in the middle of a line or a value, any text can be part of a manifest.
+    let midManifest = false;
+    for (const call of calls) {
+      const { output, flow } = call;
+      const chatter =
+        output?.kind === 'chatter' ? output : output?.kind === 'text' ? chatterIn(output.text) : undefined;
+      const handWritten = output?.kind === 'text' && !chatter && !/^(?:---|#.*|)\n$/.test(output.text);
+      // A message just before `exit 1` explains a failure, and spoils nothing.
+      const failing = run.calls[run.calls.indexOf(call) + 1]?.name === 'false' || flow.fallback;
+      if (
+        chatter &&
+        flow.stdout === 'result' &&
+        !failing &&
+        !(midManifest && output?.kind === 'text' && !chatter.sure)
+      ) {
+        yield {
+          at: call.command.place,
+          subject: commandName(call),
+          severity: provenOrLikely(chatter.sure && flow.certain && !midManifest),
+          message: `"${commandName(call)}" in generate ${chatter.sure ? 'prints' : 'can print'} messages on stdout, and Argo CD parses all of stdout as manifests.`,
+          fix:
+            call.args.length === 0 && call.startedBy === 'list'
+              ? 'Give it the subcommand that renders.'
+              : 'Send its output to stderr with >&2, or move it to init.',
+        };
+        return;
+      }
+      midManifest ||= handWritten || !output || output.kind === 'data';
+    }
+  },
+};

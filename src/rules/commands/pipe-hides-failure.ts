@@ -1,0 +1,55 @@
+import type { Source } from '../../model/argocd/application.ts';
+import { memoized } from '../../model/lookup.ts';
+import { type Plugin, runOf } from '../../model/plugin/plugin.ts';
+import type { Call } from '../../model/run/call.ts';
+import { World } from '../../model/world.ts';
+import { quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import { commandName } from './output.ts';
+
+const PIPELINE = 'helm template . | sed s/latest/stable/';
+const FIX = 'Run the script with bash, and start it with "set -o pipefail".';
+
+/** The first renderer whose failure a pipe would turn into an empty success. */
+function maskedRenderer(plugin: Plugin): Call | undefined {
+  return runOf(plugin, 'generate')?.calls.find(({ flow, output, program, name }) => {
+    const renders = output?.kind === 'manifests' || program?.operands !== undefined || (!program && !output);
+    return flow.masked && renders && name !== 'cat';
+  });
+}
+
+/** For each plugin, one of the Applications in sight that prunes what it renders. */
+const pruners = memoized((world: World): Map<Plugin, Source> => {
+  const found = new Map<Plugin, Source>();
+  for (const source of world.sourcesInSight()) {
+    const plugin = source.prunes
+      ? world.installationServing(source.application.namespace)?.pluginFor(source)
+      : undefined;
+    if (plugin && source.label < (found.get(plugin)?.label ?? '~')) found.set(plugin, source);
+  }
+  return found;
+});
+
+export const pipeHidesFailure: Rule = {
+  id: 'pipe-hides-failure',
+  severity: 'warning',
+  summary:
+    'A pipe without pipefail turns a failed render into an empty success. It is advice, and a warning when an Application that prunes uses the plugin.',
+  symptom: 'The Application has no resources, or they are all pruned, and no error is shown.',
+  example: { failing: { generate: PIPELINE }, passing: { generate: `set -o pipefail; ${PIPELINE}` } },
+  *plugin(plugin, world) {
+    const call = maskedRenderer(plugin);
+    if (!call || pruners(world).has(plugin)) return;
+    const message = `generate pipes "${commandName(call)}" onward without pipefail. If it fails, the render can still succeed, with no manifests.`;
+    yield { at: call.command.place, severity: 'info', message, fix: FIX };
+  },
+  *source({ source, plugin }, world) {
+    const call = plugin && source.prunes ? maskedRenderer(plugin) : undefined;
+    if (!plugin || !call || pruners(world).get(plugin) !== source) return;
+    yield {
+      at: source.plugin?.place ?? source.place,
+      message: `${source.label} prunes, and its plugin ${quote(plugin.spec.fullName)} pipes "${commandName(call)}" onward without pipefail. A failed render can succeed with no manifests, and delete its resources.`,
+      fix: `In ${plugin.definition.label}: ${FIX}`,
+    };
+  },
+};

@@ -1,0 +1,41 @@
+import { shell, shellLine } from '../../programs/shell.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, failureOf, runner } from '../wording.ts';
+import { mayPrintManifests } from './output.ts';
+import { literalSyntax, strandedItems } from './shell-syntax.ts';
+
+export const shellScriptSplit: Rule = {
+  id: 'shell-script-split',
+  severity: 'error',
+  summary: 'With sh -c only the next item is the script. The items after it are never run.',
+  symptom: "failed to unmarshal manifest, with a program's help text; a step that seems to be skipped",
+  example: {
+    failing: { generate: ['sh', '-c', 'helm', 'template', '.'] },
+    passing: { generate: ['sh', '-c', 'helm template .'] },
+  },
+  *run(run) {
+    const [call] = run.calls;
+    if (call?.program !== shell || call.startedBy !== 'list' || literalSyntax(call)) return;
+    const { inline, script } = shellLine(call);
+    if (inline && !script) {
+      const message = `${capitalised(runner(run))} runs ${call.name} -c with no script, which fails with "-c requires an argument".`;
+      yield {
+        at: call.command.place,
+        subject: run.phase,
+        severity: failureOf(run, true),
+        message,
+        fix: 'Give the script as the first item of args.',
+      };
+    }
+    const [stranded] = strandedItems(call);
+    if (!stranded) return;
+    const rendersNothing = run.phase === 'generate' && !mayPrintManifests(run);
+    yield {
+      at: stranded.place,
+      subject: run.phase,
+      severity: failureOf(run, rendersNothing || run.syntaxErrors.some(({ fatal }) => fatal)),
+      message: `${call.name} -c runs only the one item after it, so the later items of ${runner(run)} are never run${rendersNothing ? ' and it prints no manifests' : ''}.`,
+      fix: 'Join the items into one string.',
+    };
+  },
+};

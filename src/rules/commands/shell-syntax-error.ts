@@ -1,0 +1,26 @@
+import { shorten } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import { failureOf, runner } from '../wording.ts';
+import { strandedItems } from './shell-syntax.ts';
+
+export const shellSyntaxError: Rule = {
+  id: 'shell-syntax-error',
+  severity: 'error',
+  summary: 'A script does not parse.',
+  symptom: 'sh: 1: Syntax error: Unterminated quoted string; unexpected end of file; exit status 2',
+  example: {
+    failing: { generate: 'helm template "$ARGOCD_APP_NAME .' },
+    passing: { generate: 'helm template "$ARGOCD_APP_NAME" .' },
+  },
+  *run(run) {
+    const [error] = run.syntaxErrors;
+    if (!error || (run.calls[0] && strandedItems(run.calls[0]).length > 0)) return;
+    yield {
+      at: error.place,
+      subject: run.phase,
+      severity: failureOf(run, error.fatal),
+      message: `The script of ${runner(run)} has a syntax error: ${shorten(error.message, 80)}.`,
+      fix: 'Correct the script. In YAML, ">" and unmarked strings join lines; "|" keeps them.',
+    };
+  },
+};

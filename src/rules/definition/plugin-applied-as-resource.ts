@@ -1,0 +1,26 @@
+import { CONFIG_DIRECTORY } from '../../model/paths.ts';
+import type { Rule } from '../rule.ts';
+import { manifest } from '../setup.ts';
+
+export const pluginAppliedAsResource: Rule = {
+  id: 'plugin-applied-as-resource',
+  severity: 'error',
+  summary: 'A plugin definition stands among Kubernetes objects, although it is only a file that a sidecar reads.',
+  symptom: 'no matches for kind "ConfigManagementPlugin" in version "argoproj.io/v1alpha1"',
+  example: {
+    failing: {
+      objects: [
+        manifest('ConfigManagementPlugin', 'extra', { spec: { generate: { command: ['kustomize', 'build'] } } }),
+      ],
+    },
+    passing: {},
+  },
+  *object(object) {
+    if (object.kind !== 'ConfigManagementPlugin') return;
+    yield {
+      at: { object, path: ['kind'] },
+      message: 'ConfigManagementPlugin is no Kubernetes kind, so applying this fails with "no matches for kind".',
+      fix: `Put the document into a key of a ConfigMap, and mount that in a repo-server sidecar at ${CONFIG_DIRECTORY}/plugin.yaml.`,
+    };
+  },
+};

@@ -1,0 +1,43 @@
+import { LEGACY_PLUGINS_KEY } from '../../model/argocd/installation.ts';
+import { entryOf } from '../../model/data.ts';
+import { dig, listOf, mapOf, textOf } from '../../model/fields.ts';
+import { isSettings } from '../../model/object.ts';
+import { before, since } from '../../model/version.ts';
+import { maskCredentials } from '../../text/credentials.ts';
+import { listed, quote } from '../../text/quote.ts';
+import { valueIn } from '../../yaml/parse.ts';
+import type { Rule } from '../rule.ts';
+import { definitionText, manifest } from '../setup.ts';
+
+function converted(legacy: unknown): string {
+  const { name, init, generate } = mapOf(legacy);
+  return definitionText(textOf(name), { init, generate });
+}
+
+const LEGACY = manifest('ConfigMap', 'argocd-cm', {
+  data: { [LEGACY_PLUGINS_KEY]: '- name: old\n  generate:\n    command: [kustomize, build]\n' },
+});
+
+export const pluginLeftInArgocdCm: Rule = {
+  id: 'plugin-left-in-argocd-cm',
+  severity: 'warning',
+  summary: 'Plugins are declared under configManagementPlugins in argocd-cm, which Argo CD no longer reads.',
+  symptom: "config management plugin with name 'x' is not supported; placeholders are never replaced",
+  versions: 'Deprecated from 2.5, ignored from 2.8.',
+  example: { failing: { objects: [LEGACY] }, passing: {} },
+  *object(object, world) {
+    const entry = isSettings(object) ? entryOf(object, LEGACY_PLUGINS_KEY) : undefined;
+    const plugins = listOf(valueIn(entry?.text ?? '')).slice(0, 20);
+    if (!entry || plugins.length === 0) return;
+    const { version } = world.installation(object.namespace);
+    if (before(version, '2.5')) return;
+    const names = listed(plugins.map((plugin) => quote(textOf(dig(plugin, 'name')))));
+    yield {
+      at: entry.place,
+      severity: since(version, '2.8') ? 'warning' : 'info',
+      message: `Argo CD ignores ${LEGACY_PLUGINS_KEY} in argocd-cm from 2.8 on, and with it ${names}.`,
+      fix: "Serve each from a sidecar, with this plugin.yaml. Move its tools and variables there too: a sidecar sees none of the repo-server's.",
+      snippet: maskCredentials(plugins.map(converted).join('---\n')),
+    };
+  },
+};

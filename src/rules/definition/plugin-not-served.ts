@@ -1,0 +1,22 @@
+import { CONFIG_DIRECTORY } from '../../model/paths.ts';
+import { quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+
+export const pluginNotServed: Rule = {
+  id: 'plugin-not-served',
+  severity: 'info',
+  summary: 'No sidecar reads this plugin definition, so the plugin is never registered.',
+  symptom: 'could not find plugin supporting the given repository',
+  example: { failing: { without: ['sidecar'] }, passing: {} },
+  *plugin({ sidecar, definition, spec }, world) {
+    const { object } = definition.place;
+    if (sidecar || object.derived?.bareDefinition) return;
+    const { complete, plugins } = world.installation(object.namespace);
+    if (!complete || plugins.some((served) => served.spec.fullName === spec.fullName)) return;
+    yield {
+      at: { ...definition.place, inner: undefined },
+      message: `No sidecar serves plugin ${quote(spec.name)} from ${definition.label}, so no Application can use it.`,
+      fix: `Mount that key in a repo-server sidecar of its own at ${CONFIG_DIRECTORY}/plugin.yaml, or remove it.`,
+    };
+  },
+};

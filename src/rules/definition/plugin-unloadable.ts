@@ -1,0 +1,67 @@
+import type { Entry } from '../../model/data.ts';
+import { valueOf } from '../../model/lookup.ts';
+import { below } from '../../model/object.ts';
+import type { Definition } from '../../model/plugin/definition.ts';
+import { before } from '../../model/version.ts';
+import { World } from '../../model/world.ts';
+import type { Rule } from '../rule.ts';
+import { provenOrLikely } from '../wording.ts';
+
+/** Mounted only somewhere other than the config path, it is probably a template for the real one. */
+function isTemplate({ place, key }: Definition, world: World): boolean {
+  const workloads = valueOf(world.workloadsIn(place.object.namespace)) ?? [];
+  const isThis = (entry: Entry | undefined): boolean =>
+    entry?.place.object.kind === 'ConfigMap' &&
+    entry.place.object.name === place.object.name &&
+    entry.place.path.at(-1) === key;
+  if (workloads.some(({ sidecars }) => sidecars.some(({ definition }) => isThis(definition)))) return false;
+  return workloads.some(({ pod, disk }) =>
+    pod.containers.some((container) =>
+      container.mounts.some(({ path, volume }) => {
+        if (!volume?.projections.some(({ reference }) => reference?.name === place.object.name)) return false;
+        const items = volume.projections
+          .flatMap((projection) => projection.items ?? [])
+          .filter((item) => item.key === key);
+        return [path, `${path}/${key}`, ...items.map((item) => path + item.path)].some((candidate) => {
+          const found = disk.find(container, candidate);
+          return found.state === 'present' && isThis(found.file.content);
+        });
+      }),
+    ),
+  );
+}
+
+export const pluginUnloadable: Rule = {
+  id: 'plugin-unloadable',
+  severity: 'error',
+  summary: "Argo CD's loader would reject this plugin.yaml, so the sidecar exits at start.",
+  symptom: 'invalid plugin configuration file; json: cannot unmarshal number into Go struct field; CrashLoopBackOff',
+  versions: 'All. Up to 2.5 a discovery rule is required too.',
+  example: { failing: { spec: { version: 2 } }, passing: { spec: { version: 'v2' } } },
+  *definition({ definition, sidecar }, world) {
+    const { fault, spec, place, label, secret } = definition;
+    if (
+      spec?.discovery.length === 0 &&
+      before(sidecar ? sidecar.serverVersion : world.knowledge.argocdVersion, '2.6')
+    ) {
+      yield {
+        at: below(place, 'spec'),
+        message: `Before Argo CD 2.6 a plugin needs a discover section, and ${label} has none: the sidecar exits with "invalid plugin configuration file".`,
+        fix: 'Add spec.discover.fileName, spec.discover.find.glob or spec.discover.find.command.',
+      };
+    }
+    if (!fault) return;
+    const inside =
+      fault.offset === undefined
+        ? below(place, ...(fault.path ?? []))
+        : { ...place, inner: undefined, offset: fault.offset };
+    yield {
+      at: secret ? { ...place, inner: undefined } : inside,
+      severity: provenOrLikely(sidecar !== undefined || !isTemplate(definition, world)),
+      message: `Argo CD cannot load ${label}${secret ? '' : `: ${fault.message}`}. A sidecar that reads it exits at start.`,
+      fix: secret
+        ? 'A Secret is never quoted. Save the text as a file, and run "cmp-guard check" on that for the cause.'
+        : fault.fix,
+    };
+  },
+};

@@ -1,0 +1,76 @@
+import { placeIn } from '../../model/plugin/plugin.ts';
+import type { Call, Run } from '../../model/run/call.ts';
+import { shell } from '../../programs/shell.ts';
+import { quote } from '../../text/quote.ts';
+import { printers } from '../commands/output.ts';
+import { isMisassembled } from '../commands/shell-syntax.ts';
+import type { Rule } from '../rule.ts';
+
+const CONSEQUENCE = 'so the plugin claims every Application that names no tool, Helm and Kustomize ones included.';
+const FIX = 'Match a file that only its own sources have, or remove discover and name the plugin in each Application.';
+
+function alwaysPrints({ name, args, output }: Call): boolean {
+  if (output?.kind === 'text') return /[^\s\0]/.test(output.text);
+  if (name === 'find') return args.every(({ text }) => /^(?:\.\/?|-type|[fd]|-maxdepth|\d|-print)$/.test(text));
+  return name === 'wc' || name === 'pwd' || (name === 'ls' && args.every(({ text }) => /^[-.]\w*$/.test(text)));
+}
+
+function matchesAnything(run: Run): boolean {
+  const printing = printers(run).filter((call) => call.flow.stdout === 'result' && alwaysPrints(call));
+  // "echo yes, else echo no" prints and succeeds either way.
+  if (
+    printing.some(({ flow }) => flow.fallback) &&
+    !run.calls.some(({ name, flow }) => name === 'false' && flow.fallback)
+  )
+    return true;
+  const mayFail = run.calls.some(
+    (call) =>
+      call.flow.stdout !== 'pipe' &&
+      call.program !== shell &&
+      !alwaysPrints(call) &&
+      call.name !== 'find' &&
+      call.name !== 'true',
+  );
+  return !run.opaque && !mayFail && printing.some(({ flow }) => flow.certain);
+}
+
+export const discoveryMatchesEverything: Rule = {
+  id: 'discovery-matches-everything',
+  severity: 'warning',
+  summary: 'A discovery rule matches every source, or more than it is written to.',
+  symptom: 'Plain Helm, Kustomize or directory Applications are rendered by the plugin, and fail with its errors.',
+  example: {
+    failing: { spec: { discover: { find: { command: ['echo', 'yes'] } } } },
+    passing: { spec: { discover: { fileName: 'render.cue' } } },
+  },
+  *plugin(plugin) {
+    const { fileName, glob, discovery } = plugin.spec;
+    const pattern = fileName || glob;
+    if (!/^(?:\.\/)?(?:\*\*\/)?(?:\*{1,2}(?:\.\*|\.ya?ml|\.y\*ml)?|\.)$/.test(pattern)) return;
+    yield {
+      at: placeIn(plugin, 'spec', 'discover', ...(discovery[0] ?? '').split('.')),
+      severity: pattern.endsWith('ml') ? 'info' : 'warning',
+      message: `discover.${discovery[0]} ${quote(pattern)} matches nearly any directory, ${CONSEQUENCE}`,
+      fix: FIX,
+    };
+  },
+  *run(run) {
+    if (run.phase !== 'discover' || isMisassembled(run)) return;
+    const finds = printers(run).filter(({ name, flow }) => name === 'find' && flow.certain && flow.essential);
+    if (matchesAnything(run)) {
+      yield {
+        at: run.place,
+        message: `The discover command always succeeds and prints something, ${CONSEQUENCE}`,
+        fix: FIX,
+      };
+    } else if (finds[1] && run.calls.length === finds.length + 1) {
+      yield {
+        at: finds[1].command.place,
+        severity: 'info',
+        message:
+          'The discover command joins find commands with &&, but find also succeeds when it finds nothing, so any one of the files is a match.',
+        fix: 'To require all of them, write: test -f A && test -f B && echo found.',
+      };
+    }
+  },
+};

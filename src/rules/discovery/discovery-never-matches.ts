@@ -1,0 +1,56 @@
+import { placeIn } from '../../model/plugin/plugin.ts';
+import type { Arg, Run } from '../../model/run/call.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import { printers, printsNothing } from '../commands/output.ts';
+import { isMisassembled } from '../commands/shell-syntax.ts';
+import type { Rule } from '../rule.ts';
+import type { Setup } from '../setup.ts';
+
+const CONSEQUENCE = 'The plugin never matches, even for Applications that name it.';
+
+function command(script: string): Setup {
+  return { spec: { discover: { find: { command: ['sh', '-c', script] } } } };
+}
+
+/** A `find -name` pattern that no file name can match. */
+function impossibleName(run: Run): Arg | undefined {
+  const [only, another] = printers(run);
+  if (only?.name !== 'find' || another || only.args.some(({ text }) => /^(?:-o|-or|!|-not|,)$/.test(text)))
+    return undefined;
+  return only.args.find(
+    ({ text }, index) => /^-i?name$/.test(only.args[index - 1]?.text ?? '') && /\/|^["']/.test(text) && isKnown(text),
+  );
+}
+
+export const discoveryNeverMatches: Rule = {
+  id: 'discovery-never-matches',
+  severity: 'error',
+  summary:
+    'A discovery rule can never match. A command must exit with 0 and also print something; fileName knows neither ** nor braces.',
+  symptom:
+    "could not find plugin supporting the given repository; couldn't find cmp-server plugin with name supporting the given repository",
+  example: { failing: command('test -f Chart.yaml'), passing: command('test -f Chart.yaml && echo found') },
+  *plugin(plugin) {
+    const { fileName } = plugin.spec;
+    const at = placeIn(plugin, 'spec', 'discover', 'fileName');
+    if (/\{[^{}]{0,200},/.test(fileName) || /^\^|\$$|\(\w{1,40}\|/.test(fileName)) {
+      const message = `discover.fileName is a plain glob, with no braces and no regular expressions, so ${quote(fileName)} is taken literally. ${CONSEQUENCE}`;
+      yield { at, message, fix: 'Use * and ? only, or a find.command.' };
+    } else if (fileName.includes('**/')) {
+      const message = `In discover.fileName, ** means the same as *, so ${quote(fileName)} matches only one directory down, and not in the source directory itself.`;
+      yield { at, severity: 'warning', message, fix: 'Use discover.find.glob, which searches recursively.' };
+    }
+  },
+  *run(run) {
+    if (run.phase !== 'discover' || isMisassembled(run)) return;
+    const pattern = impossibleName(run);
+    if (pattern) {
+      const message = `The discover command looks for the name ${pattern.text}, but find -name compares base names, and takes quotes and slashes literally. ${CONSEQUENCE}`;
+      yield { at: pattern.place, message, fix: 'Give just the file name, without inner quotes, or use -path.' };
+    } else if (printsNothing(run)) {
+      const message = `The discover command prints nothing, and a match needs output as well as exit status 0. ${CONSEQUENCE}`;
+      yield { at: run.place, message, fix: 'Print something on a match, as in: test -f FILE && echo found.' };
+    }
+  },
+};

@@ -1,0 +1,179 @@
+import { pluginAppliedAsResource } from './definition/plugin-applied-as-resource.ts';
+import { pluginFieldIgnored } from './definition/plugin-field-ignored.ts';
+import { pluginLeftInArgocdCm } from './definition/plugin-left-in-argocd-cm.ts';
+import { pluginNotServed } from './definition/plugin-not-served.ts';
+import { pluginUnloadable } from './definition/plugin-unloadable.ts';
+import { execTimeoutIgnored } from './wiring/exec-timeout-ignored.ts';
+import { gitCredentialsUnreachable } from './wiring/git-credentials-unreachable.ts';
+import { neighbourAbsent } from './wiring/neighbour-absent.ts';
+import { pluginFileMissing } from './wiring/plugin-file-missing.ts';
+import { rootImageRefused } from './wiring/root-image-refused.ts';
+import { serverBinaryMissing } from './wiring/server-binary-missing.ts';
+import { serverCommandInvalid } from './wiring/server-command-invalid.ts';
+import { serverTooOld } from './wiring/server-too-old.ts';
+import { sidecarMisplaced } from './wiring/sidecar-misplaced.ts';
+import { socketNameCollision } from './wiring/socket-name-collision.ts';
+import { socketNameInvalid } from './wiring/socket-name-invalid.ts';
+import { socketNotShared } from './wiring/socket-not-shared.ts';
+import { socketUserMismatch } from './wiring/socket-user-mismatch.ts';
+import { tmpShared } from './wiring/tmp-shared.ts';
+import { volumeKeyMissing } from './wiring/volume-key-missing.ts';
+import { volumeUndeclared } from './wiring/volume-undeclared.ts';
+import { workdirNotWritable } from './wiring/workdir-not-writable.ts';
+import { downloadNotUnpacked } from './tools/download-not-unpacked.ts';
+import { downloadUnchecked } from './tools/download-unchecked.ts';
+import { downloadWrongArchitecture } from './tools/download-wrong-architecture.ts';
+import { fileNotFound } from './tools/file-not-found.ts';
+import { imageLacksCaBundle } from './tools/image-lacks-ca-bundle.ts';
+import { initNotRepeatable } from './tools/init-not-repeatable.ts';
+import { mountedFileMissing } from './tools/mounted-file-missing.ts';
+import { pathNotWritable } from './tools/path-not-writable.ts';
+import { programNotExecutable } from './tools/program-not-executable.ts';
+import { programNotFound } from './tools/program-not-found.ts';
+import { repositoryScriptNotExecutable } from './tools/repository-script-not-executable.ts';
+import { versionVariableUnused } from './tools/version-variable-unused.ts';
+import { bashSyntaxUnderSh } from './commands/bash-syntax-under-sh.ts';
+import { commandNeedsShell } from './commands/command-needs-shell.ts';
+import { failureSwallowed } from './commands/failure-swallowed.ts';
+import { generatePrintsNothing } from './commands/generate-prints-nothing.ts';
+import { helmArgumentsInvalid } from './commands/helm-arguments-invalid.ts';
+import { helmCommandUnused } from './commands/helm-command-unused.ts';
+import { helmHomeNotWritable } from './commands/helm-home-not-writable.ts';
+import { kustomizeArgumentsInvalid } from './commands/kustomize-arguments-invalid.ts';
+import { outputNotManifests } from './commands/output-not-manifests.ts';
+import { parametersNotJson } from './commands/parameters-not-json.ts';
+import { pipeHidesFailure } from './commands/pipe-hides-failure.ts';
+import { shellScriptSplit } from './commands/shell-script-split.ts';
+import { shellSyntaxError } from './commands/shell-syntax-error.ts';
+import { discoveryMatchesEverything } from './discovery/discovery-matches-everything.ts';
+import { discoveryNeverMatches } from './discovery/discovery-never-matches.ts';
+import { discoveryRuleShadowed } from './discovery/discovery-rule-shadowed.ts';
+import { variableNeverSet } from './variables/variable-never-set.ts';
+import { variableNotProvided } from './variables/variable-not-provided.ts';
+import { variableOnOtherContainer } from './variables/variable-on-other-container.ts';
+import { variablePrefixMismatch } from './variables/variable-prefix-mismatch.ts';
+import { variableReferenceEmpty } from './variables/variable-reference-empty.ts';
+import { variableUnquoted } from './variables/variable-unquoted.ts';
+import { avpArgumentsInvalid } from './vault/avp-arguments-invalid.ts';
+import { avpFileMissing } from './vault/avp-file-missing.ts';
+import { avpInputIgnored } from './vault/avp-input-ignored.ts';
+import { avpLogsSecrets } from './vault/avp-logs-secrets.ts';
+import { avpSecretForbidden } from './vault/avp-secret-forbidden.ts';
+import { avpSecretMissing } from './vault/avp-secret-missing.ts';
+import { avpSettingInvalid } from './vault/avp-setting-invalid.ts';
+import { avpSettingMissing } from './vault/avp-setting-missing.ts';
+import { roleReadsEverySecret } from './vault/role-reads-every-secret.ts';
+import { tokenMissing } from './vault/token-missing.ts';
+import { vaultAddressUnusable } from './vault/vault-address-unusable.ts';
+import { vaultMountPathInvalid } from './vault/vault-mount-path-invalid.ts';
+import { placeholderBypassesPlugin } from './applications/placeholder-bypasses-plugin.ts';
+import { pluginNameUnknown } from './applications/plugin-name-unknown.ts';
+import { releaseNameInvalid } from './applications/release-name-invalid.ts';
+import { sourcePathNamesFile } from './applications/source-path-names-file.ts';
+import { sourceTypeConflict } from './applications/source-type-conflict.ts';
+import { valuesSchemeNotAllowed } from './applications/values-scheme-not-allowed.ts';
+import { adminPasswordMismatch } from './install/admin-password-mismatch.ts';
+import { adminPasswordRace } from './install/admin-password-race.ts';
+import { podRunsStalePlugin } from './install/pod-runs-stale-plugin.ts';
+import { serverCannotCreateEvents } from './install/server-cannot-create-events.ts';
+import { tooLarge } from './install/too-large.ts';
+import type { Rule } from './rule.ts';
+
+/** The registry, under the headings of the rule reference. */
+export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
+  'Plugin definitions': [
+    pluginAppliedAsResource,
+    pluginFieldIgnored,
+    pluginLeftInArgocdCm,
+    pluginNotServed,
+    pluginUnloadable,
+  ],
+  'Volumes and the plugin server': [
+    execTimeoutIgnored,
+    gitCredentialsUnreachable,
+    neighbourAbsent,
+    pluginFileMissing,
+    rootImageRefused,
+    serverBinaryMissing,
+    serverCommandInvalid,
+    serverTooOld,
+    sidecarMisplaced,
+    socketNameCollision,
+    socketNameInvalid,
+    socketNotShared,
+    socketUserMismatch,
+    tmpShared,
+    volumeKeyMissing,
+    volumeUndeclared,
+    workdirNotWritable,
+  ],
+  'Tools and files': [
+    downloadNotUnpacked,
+    downloadUnchecked,
+    downloadWrongArchitecture,
+    fileNotFound,
+    imageLacksCaBundle,
+    initNotRepeatable,
+    mountedFileMissing,
+    pathNotWritable,
+    programNotExecutable,
+    programNotFound,
+    repositoryScriptNotExecutable,
+    versionVariableUnused,
+  ],
+  'Commands and their output': [
+    bashSyntaxUnderSh,
+    commandNeedsShell,
+    failureSwallowed,
+    generatePrintsNothing,
+    helmArgumentsInvalid,
+    helmCommandUnused,
+    helmHomeNotWritable,
+    kustomizeArgumentsInvalid,
+    outputNotManifests,
+    parametersNotJson,
+    pipeHidesFailure,
+    shellScriptSplit,
+    shellSyntaxError,
+  ],
+  Discovery: [discoveryMatchesEverything, discoveryNeverMatches, discoveryRuleShadowed],
+  'Variables and parameters': [
+    variableNeverSet,
+    variableNotProvided,
+    variableOnOtherContainer,
+    variablePrefixMismatch,
+    variableReferenceEmpty,
+    variableUnquoted,
+  ],
+  'argocd-vault-plugin, the token and RBAC': [
+    avpArgumentsInvalid,
+    avpFileMissing,
+    avpInputIgnored,
+    avpLogsSecrets,
+    avpSecretForbidden,
+    avpSecretMissing,
+    avpSettingInvalid,
+    avpSettingMissing,
+    roleReadsEverySecret,
+    tokenMissing,
+    vaultAddressUnusable,
+    vaultMountPathInvalid,
+  ],
+  Applications: [
+    placeholderBypassesPlugin,
+    pluginNameUnknown,
+    releaseNameInvalid,
+    sourcePathNamesFile,
+    sourceTypeConflict,
+    valuesSchemeNotAllowed,
+  ],
+  'The installation': [
+    adminPasswordMismatch,
+    adminPasswordRace,
+    podRunsStalePlugin,
+    serverCannotCreateEvents,
+    tooLarge,
+  ],
+};
+
+export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();

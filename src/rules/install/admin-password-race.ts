@@ -1,0 +1,43 @@
+import { entryOf } from '../../model/data.ts';
+import { dig, numberOf } from '../../model/fields.ts';
+import { valueOf } from '../../model/lookup.ts';
+import { isOperatorOwned, type KubeObject } from '../../model/object.ts';
+import { World } from '../../model/world.ts';
+import type { Rule } from '../rule.ts';
+import { manifest } from '../setup.ts';
+import { apiServer, apiServerOf } from './api-server.ts';
+
+function replicasAtStart(object: KubeObject, world: World): number {
+  const autoscalers = valueOf(world.neighbours.list('HorizontalPodAutoscaler', object.namespace)) ?? [];
+  const autoscaler = autoscalers.find(({ body }) => dig(body, 'spec', 'scaleTargetRef', 'name') === object.name);
+  return Math.max(
+    numberOf(dig(object.body, 'spec', 'replicas')) ?? 1,
+    numberOf(dig(autoscaler?.body, 'spec', 'minReplicas')) ?? 1,
+  );
+}
+
+const EMPTY_SECRET = manifest('Secret', 'argocd-secret', {});
+
+export const adminPasswordRace: Rule = {
+  id: 'admin-password-race',
+  severity: 'warning',
+  summary:
+    'Several argocd-server replicas start with no admin password. Each invents one, and the Secret that you read may keep the loser.',
+  symptom: 'Invalid username or password, with the password from argocd-initial-admin-secret',
+  example: { failing: { objects: [EMPTY_SECRET, apiServer(2)] }, passing: { objects: [EMPTY_SECRET, apiServer(1)] } },
+  *object(object, world) {
+    // The operator sets the password itself, and a server that has been ready has made one.
+    const started = dig(object.body, 'status', 'readyReplicas') || dig(object.body, 'status', 'availableReplicas');
+    if (started || isOperatorOwned(object) || !apiServerOf(object, world)) return;
+    const replicas = replicasAtStart(object, world);
+    const { settings } = world.installation(object.namespace);
+    if (replicas < 2 || (settings && entryOf(settings, 'admin.enabled')?.text === 'false')) return;
+    const secret = world.neighbours.get('Secret', object.namespace, 'argocd-secret');
+    if (secret.state === 'present' && entryOf(secret.value, 'admin.password')?.text) return;
+    yield {
+      at: { object, path: ['spec', 'replicas'] },
+      message: `${secret.state === 'present' ? 'With no' : 'Unless argocd-secret has an'} admin.password, ${replicas} argocd-server replicas each make one at first start, and argocd-initial-admin-secret may keep one that does not work.`,
+      fix: 'Start with one replica, or set admin.password in argocd-secret first (configs.secret.argocdServerAdminPassword in the Helm chart).',
+    };
+  },
+};

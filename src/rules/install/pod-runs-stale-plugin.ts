@@ -1,0 +1,63 @@
+import { dig, listOf, mapOf, textOf } from '../../model/fields.ts';
+import type { KubeObject } from '../../model/object.ts';
+import type { Definition } from '../../model/plugin/definition.ts';
+import type { Rule } from '../rule.ts';
+import { manifest, render, type Setup } from '../setup.ts';
+import { capitalised, named } from '../wording.ts';
+
+/** When the ConfigMap's key was last written, and whether that manager owns other keys that may be what changed. */
+function lastWrite({ place, key }: Definition): { time: number; alone: boolean } | undefined {
+  const writes = listOf(dig(place.object.body, 'metadata', 'managedFields'))
+    .filter((entry) => dig(entry, 'fieldsV1', 'f:data', `f:${key}`))
+    .map((entry) => ({
+      time: Date.parse(textOf(dig(entry, 'time'))),
+      alone: Object.keys(mapOf(dig(entry, 'fieldsV1', 'f:data'))).filter((name) => name !== '.').length === 1,
+    }));
+  // A manager that came to share the key did not change it, so the earliest counts.
+  return writes.sort((a, b) => a.time - b.time)[0];
+}
+
+function startedAt(pod: KubeObject, container: string): number {
+  const statuses = ['containerStatuses', 'initContainerStatuses'].flatMap((field) =>
+    listOf(dig(pod.body, 'status', field)),
+  );
+  return Date.parse(
+    textOf(
+      dig(
+        statuses.find((status) => dig(status, 'name') === container),
+        'state',
+        'running',
+        'startedAt',
+      ),
+    ),
+  );
+}
+
+function runningSince(time: string): Setup {
+  const [configMap, workload] = render({});
+  const managedFields = [
+    { manager: 'helm', time: '2026-02-01T00:00:00Z', fieldsV1: { 'f:data': { 'f:render.yaml': {} } } },
+  ];
+  const status = { containerStatuses: [{ name: 'render', state: { running: { startedAt: time } } }] };
+  const pod = manifest('Pod', 'argocd-repo-server-0', { spec: dig(workload, 'spec', 'template', 'spec'), status });
+  return { objects: [{ ...configMap, metadata: { ...mapOf(configMap?.metadata), managedFields } }, pod] };
+}
+
+export const podRunsStalePlugin: Rule = {
+  id: 'pod-runs-stale-plugin',
+  severity: 'warning',
+  live: true,
+  summary: 'A sidecar started before its plugin.yaml was last written. The server reads the file only at start.',
+  symptom: 'A change to the plugin has no effect, or takes effect days later, at the next restart.',
+  example: { failing: runningSince('2026-01-01T00:00:00Z'), passing: runningSince('2026-03-01T00:00:00Z') },
+  *sidecar({ definition, container, workload: { object } }) {
+    const write = definition && object.kind === 'Pod' ? lastWrite(definition) : undefined;
+    if (!definition || !write || !(write.time > startedAt(object, container.name))) return;
+    yield {
+      at: container.place,
+      severity: write.alone ? 'warning' : 'info',
+      message: `${capitalised(named(container))} started before ${definition.label}${write.alone ? '' : ', or another key of it,'} was last written, so it ${write.alone ? 'probably runs' : 'may run'} an older plugin.yaml.`,
+      fix: 'Restart the repo-server with "kubectl rollout restart", then hard-refresh the Applications.',
+    };
+  },
+};

@@ -1,0 +1,57 @@
+import { valueOf } from '../../model/lookup.ts';
+import { below } from '../../model/object.ts';
+import { before } from '../../model/version.ts';
+import { accessGrant, accessGrantYaml } from '../access-grant.ts';
+import type { Rule } from '../rule.ts';
+import { apiServer, apiServerOf } from './api-server.ts';
+
+const ACCOUNT = { namespace: 'argocd', name: 'argocd-server' };
+const EVENTS = { verb: 'create', resource: 'events', name: '' };
+
+export const serverCannotCreateEvents: Rule = {
+  id: 'server-cannot-create-events',
+  severity: 'info',
+  summary:
+    'argocd-server may not create Events outside its own namespace, so actions there leave no audit trail. The stock manifests have this gap.',
+  symptom:
+    'Unable to create audit event: events is forbidden: User "system:serviceaccount:argocd:argocd-server" cannot create resource "events"',
+  versions: 'Before 3.4; in any version for the namespaces in application.namespaces.',
+  example: {
+    failing: { objects: [apiServer(1), ...accessGrant({ account: ACCOUNT, ...EVENTS, namespace: 'argocd' })] },
+    passing: { objects: [apiServer(1), ...accessGrant({ account: ACCOUNT, ...EVENTS, namespace: '' })] },
+  },
+  *object(object, world) {
+    const server = apiServerOf(object, world);
+    if (!server) return;
+    const { container, call } = server;
+    const switchedOff =
+      call.scope.get('ARGOCD_ENABLE_K8S_EVENT') === 'none' ||
+      /--enable-k8s-event[= ]none/.test(call.args.map(({ text }) => text).join(' '));
+    const may = (namespace: string): boolean | undefined =>
+      valueOf(world.neighbours.can({ account: container.pod.account, ...EVENTS, namespace }))?.allowed;
+    // With no grant at all in sight, its RBAC is kept somewhere else.
+    const rbacInSight =
+      may(object.namespace) ||
+      valueOf(
+        world.neighbours.can({
+          account: container.pod.account,
+          verb: 'list',
+          resource: 'events',
+          name: '',
+          namespace: '',
+        }),
+      )?.allowed;
+    if (switchedOff || !rbacInSight || may('') !== false) return;
+    const tenant = world
+      .tenantsOf(object.namespace)
+      .slice(0, 20)
+      .find((namespace) => may(/^[\w-]+$/.test(namespace) ? namespace : '') === false);
+    if (!tenant && !before(world.workload(object).version, '3.4')) return;
+    yield {
+      at: below(container.pod.place, 'serviceAccountName'),
+      message: `argocd-server may not create events ${tenant ? `in ${tenant}, which application.namespaces lists` : `outside ${object.namespace}`}, so actions there log "Unable to create audit event" and leave no audit trail.`,
+      fix: 'Add "create" on events to its ClusterRole, or apply this.',
+      snippet: accessGrantYaml({ account: container.pod.account, ...EVENTS, namespace: '' }),
+    };
+  },
+};

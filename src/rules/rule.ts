@@ -1,0 +1,75 @@
+import type { Source } from '../model/argocd/application.ts';
+import type { Installation } from '../model/argocd/installation.ts';
+import type { Sidecar } from '../model/argocd/sidecar.ts';
+import type { Workload } from '../model/argocd/workload.ts';
+import type { KubeObject, Place } from '../model/object.ts';
+import type { Definition } from '../model/plugin/definition.ts';
+import type { Plugin } from '../model/plugin/plugin.ts';
+import type { Container } from '../model/pod/container.ts';
+import type { Call, Run } from '../model/run/call.ts';
+import type { World } from '../model/world.ts';
+import type { Repair, VolumeMount } from '../repairs/addition.ts';
+import type { Setup } from './setup.ts';
+
+export type Severity = 'error' | 'warning' | 'info';
+
+/** What a rule says about one fault. Write field names as a Deployment has them; other forms are reworded. */
+export interface Report {
+  at: Place;
+  message: string;
+  fix: string;
+  /** Defaults to the rule's. */
+  severity?: Severity;
+  /** Tells this fault from others of the same rule in the same container, and stays the same when unrelated text changes. */
+  subject?: string;
+  /** Defaults to the container being looked at. */
+  container?: Container;
+  /** YAML that goes with the fix. */
+  snippet?: string;
+  /** Applied only when the report is an error, or `requested`. */
+  repair?: Repair | undefined;
+  /** An annotation asks for the repair. */
+  requested?: boolean;
+}
+
+/** What each hook of a rule is called with, once for each such thing. */
+export interface Subjects {
+  /** Any object that is being judged. */
+  object: KubeObject;
+  /** A repo-server, or another workload that runs the plugin server. */
+  workload: Workload;
+  sidecar: Sidecar;
+  /** A plugin.yaml, with the sidecar that reads it if one is in sight. */
+  definition: { definition: Definition; sidecar: Sidecar | undefined };
+  /** A plugin.yaml that loads. */
+  plugin: Plugin;
+  /** The command line of an init container, a sidecar or the repo-server, or one of a plugin's four. */
+  run: Run;
+  /** A program that a run starts. */
+  call: Call;
+  /** A source of an Application, with the Argo CD and the plugin that render it, when those can be told. */
+  source: { source: Source; installation: Installation | undefined; plugin: Plugin | undefined };
+}
+
+export type Hook = keyof Subjects;
+
+export type Hooks = { [H in Hook]?: (subject: Subjects[H], world: World) => Iterable<Report> };
+
+export interface Rule extends Hooks {
+  /** Public: short, kebab-case, and naming the fault. */
+  id: string;
+  /** The highest that it reports. */
+  severity: Severity;
+  summary: string;
+  /** What people see at run time, and search for. */
+  symptom: string;
+  /** The Argo CD versions that it applies to, if not all. */
+  versions?: string;
+  /** What its repair adds, if it has one. */
+  repairs?: string;
+  /** Needs what only a running cluster has, so only `audit` reports it. */
+  live?: boolean;
+  example: { failing: Setup; passing: Setup };
+  /** Whether a sidecar that lacks a mount, which this rule once added, provably does not need it. */
+  dispensable?: (sidecar: Sidecar, mount: VolumeMount) => boolean;
+}

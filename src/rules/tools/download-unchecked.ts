@@ -1,0 +1,35 @@
+import { baseName } from '../../model/paths.ts';
+import { downloadOf } from '../../programs/download.ts';
+import { quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import type { Setup } from '../setup.ts';
+import { runner } from '../wording.ts';
+
+function curl(flags: string): Setup {
+  return {
+    install: `curl ${flags} -o /tools/ytt https://github.com/carvel-dev/ytt/releases/download/v0.50.0/ytt-linux-amd64`,
+  };
+}
+
+export const downloadUnchecked: Rule = {
+  id: 'download-unchecked',
+  severity: 'warning',
+  summary: 'curl saves a redirect or an error page in place of the tool, and still succeeds.',
+  symptom: 'line 1: Not: not found; exec format error; an empty file; a plugin that renders nothing',
+  example: { failing: curl('-sS'), passing: curl('-fsSL') },
+  *call(call) {
+    const download = downloadOf(call);
+    if (download?.file === undefined || download.file.startsWith('/dev/')) return;
+    const [at, subject] = [call.command.place, baseName(download.file)];
+    if (
+      !download.followsRedirects &&
+      /^https:\/\/github\.com\/[^?]*\/(?:download|archive|raw)\//.test(download.url.text)
+    ) {
+      const message = `curl in ${runner(call.run)} does not follow redirects, and GitHub answers this URL with one, so ${quote(subject)} is saved empty.`;
+      yield { at, subject, message, fix: 'Use curl -fsSL.' };
+    } else if (!download.failsOnHttpError) {
+      const message = `curl in ${runner(call.run)} has no --fail, so an HTTP error page would be saved as ${quote(subject)}, and the command would succeed.`;
+      yield { at, subject, severity: 'info', message, fix: 'Add --fail (-f).' };
+    }
+  },
+};

@@ -1,0 +1,61 @@
+import { dig, listOf, mapOf, textOf, textsOf } from '../../model/fields.ts';
+import { Pod } from '../../model/pod/pod.ts';
+import { downloadOf } from '../../programs/download.ts';
+import { listed } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import type { Setup } from '../setup.ts';
+import { capitalised, runner } from '../wording.ts';
+
+const ARCHITECTURES = new Map([
+  ['amd64', /(?<![a-z\d])(?:amd64|x86[_-]64|x64)(?![a-z\d])/i],
+  ['arm64', /(?<![a-z\d])(?:arm64|aarch64)(?![a-z\d])/i],
+  ['s390x', /s390x/],
+  ['ppc64le', /ppc64le/],
+]);
+const ARCH_LABEL = /^(?:beta\.)?kubernetes\.io\/arch$/;
+
+/** The architectures that the pod may be scheduled on. Empty when it does not say. */
+function allowedArchitectures({ spec }: Pod): string[] {
+  const selected = Object.entries(mapOf(spec.nodeSelector)).filter(([key]) => ARCH_LABEL.test(key));
+  if (selected.length > 0) return textsOf(selected.map(([, value]) => value));
+  const terms = listOf(
+    dig(spec.affinity, 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution', 'nodeSelectorTerms'),
+  ).map((term) =>
+    listOf(dig(term, 'matchExpressions')).find(
+      (match) => ARCH_LABEL.test(textOf(dig(match, 'key'))) && dig(match, 'operator') === 'In',
+    ),
+  );
+  return terms.includes(undefined) ? [] : terms.flatMap((match) => textsOf(dig(match, 'values')));
+}
+
+function build(architecture: string): Setup {
+  return {
+    install: `curl -fsSL -o /tools/ytt https://example.com/ytt-linux-${architecture}`,
+    pod: { nodeSelector: { 'kubernetes.io/arch': 'arm64' } },
+  };
+}
+
+export const downloadWrongArchitecture: Rule = {
+  id: 'download-wrong-architecture',
+  severity: 'warning',
+  summary: 'A download is built for another processor or operating system than the nodes that the pod runs on.',
+  symptom: 'exec format error; Syntax error: "(" unexpected',
+  example: { failing: build('amd64'), passing: build('arm64') },
+  *call(call) {
+    const url = call.flow.certain ? downloadOf(call)?.url : undefined;
+    if (!url) return;
+    const file = url.text.split('/').slice(3).join('/');
+    const system = /(?<![a-z])(?:darwin|macos|windows)(?![a-z])/i.exec(file)?.[0];
+    const built = [...ARCHITECTURES].find(([, pattern]) => pattern.test(file))?.[0];
+    const allowed = allowedArchitectures(call.run.container.pod);
+    if (!system && (!built || allowed.length === 0 || allowed.includes(built) || !allowed.every(isKnown))) return;
+    const wanted = system ? 'Linux' : listed(allowed, 'or');
+    yield {
+      at: url.place,
+      subject: system ?? built,
+      message: `${capitalised(runner(call.run))} downloads a build for ${system ?? built}, but the pod runs on ${wanted} nodes: "exec format error".`,
+      fix: `Download the ${wanted} build.`,
+    };
+  },
+};

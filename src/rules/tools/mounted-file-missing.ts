@@ -1,0 +1,60 @@
+import { below } from '../../model/object.ts';
+import { baseName } from '../../model/paths.ts';
+import { listed, quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import { type Setup, SOCKET_MOUNT } from '../setup.ts';
+import { named } from '../wording.ts';
+
+function mounted(subPath: string): Setup {
+  const volumeMounts = [
+    { name: 'tmp', mountPath: '/tmp' },
+    SOCKET_MOUNT,
+    { name: 'tools', mountPath: '/usr/local/bin/ksops', subPath },
+  ];
+  return {
+    install: 'curl -fsSL -o /tools/ksops https://example.com/ksops\nchmod +x /tools/ksops',
+    main: { volumeMounts },
+  };
+}
+
+export const mountedFileMissing: Rule = {
+  id: 'mounted-file-missing',
+  severity: 'warning',
+  summary: 'A subPath mount names a tool or a key that its volume never has, so the kubelet mounts an empty directory.',
+  symptom: 'is a directory; permission denied; not a directory: Are you trying to mount a directory onto a file?',
+  example: { failing: mounted('ksop'), passing: mounted('ksops') },
+  *workload({ repoServer, sidecars, disk }) {
+    for (const container of [
+      ...(repoServer ? [repoServer.container] : []),
+      ...sidecars.map((sidecar) => sidecar.container),
+    ]) {
+      const sidecar = sidecars.find((each) => each.container === container);
+      for (const mount of container.mounts) {
+        // An empty directory is what a subPath of an emptyDir is usually for.
+        const wantsFile = mount.volume?.type === 'keys' || /\/s?bin\/[^/]+$/.test(mount.path);
+        if (!mount.subPath || !wantsFile || mount === sidecar?.configFile.mount) continue;
+        const file = disk.find(container, mount.path);
+        const runs = sidecar ? [sidecar.start, ...(sidecar.plugin?.runs ?? [])] : [];
+        const reported = runs.some(
+          (run) =>
+            run.calls.some(({ name, resolution }) => resolution.state === 'missing' && name === baseName(mount.path)) ||
+            run.missingFiles.some((each) => each.file.mount === mount),
+        );
+        if (file.state !== 'absent' || reported) continue;
+        const held =
+          file.siblings ??
+          [...disk.volumeFiles()].filter(({ volume }) => volume === mount.name).map(({ path }) => path.slice(1));
+        yield {
+          at: below(mount.place, 'subPath'),
+          container,
+          subject: mount.path,
+          message: `Volume ${quote(mount.name)} never has ${quote(mount.subPath.slice(1))}, so ${mount.path} is an empty directory in ${named(container)}.`,
+          fix:
+            held.length > 0
+              ? `Set subPath to what it has: ${listed(held, 'or')}.`
+              : 'Have an init container mount that volume and write the file there.',
+        };
+      }
+    }
+  },
+};

@@ -1,0 +1,82 @@
+import { atOffset, type Place } from '../../model/object.ts';
+import type { Call } from '../../model/run/call.ts';
+import { interpreterOf } from '../../model/run/trace.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Report, Rule } from '../rule.ts';
+import type { Setup } from '../setup.ts';
+import { capitalised, failureOf, runner } from '../wording.ts';
+
+function script(defaultMode: number): Setup {
+  return {
+    generate: ['/scripts/render.sh'],
+    files: { 'render.sh': '#!/bin/sh\nkustomize build .\n' },
+    mounts: [{ name: 'scripts', mountPath: '/scripts' }],
+    volumes: [{ name: 'scripts', configMap: { name: 'plugins', defaultMode } }],
+  };
+}
+
+function obstacle({
+  resolution,
+  startedBy,
+}: Call): (Pick<Report, 'fix'> & { cause: string; at: Place | undefined }) | undefined {
+  if (!('found' in resolution)) return undefined;
+  const { file, mount } = resolution.found;
+  if (resolution.state === 'found') {
+    const text = file.content?.secret === false ? file.content.text : '\x7fELF';
+    const at = file.content && atOffset(file.content.place, 0);
+    if (interpreterOf(text)?.at(-1)?.endsWith('\r'))
+      return {
+        at,
+        cause: 'its #! line ends in a carriage return ("no such file or directory")',
+        fix: 'Save the script with LF line ends.',
+      };
+    if (text.startsWith('#!') || text.startsWith('\x7fELF') || startedBy === 'shell' || !isKnown(text))
+      return undefined;
+    return { at, cause: 'its first line is no #! line ("exec format error")', fix: 'Start the script with #!/bin/sh.' };
+  }
+  if (file.directory)
+    return {
+      at: mount?.place,
+      cause: 'it is a directory ("permission denied")',
+      fix: 'Add a subPath that names the file.',
+    };
+  if (file.mode === undefined) {
+    return {
+      at: file.writer?.place,
+      cause: 'nothing makes it executable ("permission denied")',
+      fix: 'Run chmod +x on it in the container that writes it.',
+    };
+  }
+  const cause = `its mode is 0${file.mode.toString(8)} ("permission denied")`;
+  return {
+    at: mount?.volume?.place,
+    cause,
+    fix: `Set defaultMode: 0755 (493 in JSON) on volume ${quote(mount?.name ?? '')}.`,
+  };
+}
+
+export const programNotExecutable: Rule = {
+  id: 'program-not-executable',
+  severity: 'error',
+  summary: 'A script or a download is run directly, but lacks the execute bit or a #! line.',
+  symptom: 'fork/exec: permission denied; exec format error; exit status 126',
+  example: { failing: script(0o644), passing: script(0o755) },
+  *call(call) {
+    const { run, resolution, flow, command, name } = call;
+    const found = obstacle(call);
+    if (!found || run.probed.has(command.text)) return;
+    // env and the like fall back on a shell for a file with no #! line; Go programs do not.
+    const proven =
+      resolution.state === 'blocked'
+        ? resolution.proven
+        : call.startedBy !== 'program' || found.cause.includes('carriage');
+    yield {
+      at: found.at ?? command.place,
+      subject: name,
+      severity: failureOf(run, proven && flow.essential),
+      message: `${capitalised(runner(run))} ${flow.certain ? 'runs' : 'may run'} ${quote(command.text)}, but ${found.cause}.`,
+      fix: found.fix,
+    };
+  },
+};

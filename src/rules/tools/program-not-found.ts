@@ -1,0 +1,83 @@
+import { baseName, SERVER_PROGRAM } from '../../model/paths.ts';
+import type { MissingFile } from '../../model/pod/file.ts';
+import type { Call } from '../../model/run/call.ts';
+import { stagedFiles, toolRepair } from '../../repairs/tool.ts';
+import { listed, quote, shorten } from '../../text/quote.ts';
+import { literalSyntax } from '../commands/shell-syntax.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, failureOf, named, runner, unlessSetIn } from '../wording.ts';
+
+function explain(call: Call, file: MissingFile | undefined): { cause: string; fix: string } {
+  const { container, disk } = call.run;
+  const mount = file?.mount;
+  if (file && mount?.volume?.type === 'keys') {
+    const keys = file.siblings ?? [];
+    const wanted = container.locate(file.path)?.inVolume.slice(1) ?? '';
+    return {
+      cause: `volume ${quote(mount.name)} has no ${quote(wanted)}`,
+      fix: `Use one that it has: ${listed(keys, 'or')}.`,
+    };
+  }
+  const [staged] = stagedFiles(container, disk, call.name);
+  if (staged) {
+    const cause = `${named(staged.writer)} leaves it in volume ${quote(staged.volume)} as ${quote(staged.path.slice(1))}, but it is not mounted where the command looks`;
+    return { cause, fix: 'Mount it with subPath into a directory on PATH, or add the directory that has it to PATH.' };
+  }
+  if (mount) {
+    const written = [...disk.volumeFiles()]
+      .filter(({ volume }) => volume === mount.name)
+      .map(({ path }) => path.slice(1));
+    return {
+      cause: `nothing writes it to volume ${quote(mount.name)}${written.length > 0 ? `, which gets ${listed(written)}` : ''}`,
+      fix: `Have an init container mount volume ${quote(mount.name)} and write the file there, under the name that is mounted.`,
+    };
+  }
+  const hidden =
+    container.image.holds(`/usr/local/bin/${call.name}`) === 'present' && call.run.container.image.isOfficial;
+  if (hidden)
+    return {
+      cause: 'a mount or PATH hides the copy in /usr/local/bin',
+      fix: 'Keep /usr/local/bin on PATH, and mount single files into it with subPath. Kubernetes does not expand $PATH.',
+    };
+  const cause = `image ${shorten(container.imageName, 80)} ${container.image.proven ? 'does not have it' : 'is not known to have it'}, and no mount brings it`;
+  return {
+    cause,
+    fix: container.isInit
+      ? 'Use an image that has it.'
+      : 'Download it in an init container and mount it onto PATH, or use an image that has it.',
+  };
+}
+
+export const programNotFound: Rule = {
+  id: 'program-not-found',
+  severity: 'error',
+  summary:
+    'A plugin or an init container runs a program that is not in its image and that no mount brings onto its PATH.',
+  symptom: 'executable file not found in $PATH; sh: 1: x: not found; exit status 127',
+  repairs:
+    "A subPath mount onto PATH, for a tool that an init container provably writes and this sidecar's plugin runs.",
+  example: { failing: { generate: ['ytt', '-f', '.'] }, passing: { generate: ['ytt', '-f', '.'], tools: ['ytt'] } },
+  dispensable: ({ plugin }, { mountPath }) =>
+    plugin !== undefined &&
+    plugin.runs.every((run) => !run.opaque) &&
+    plugin.calls.every(({ name, resolution, output }) =>
+      name === baseName(mountPath) ? resolution.state === 'found' : output !== undefined,
+    ),
+  *call(call) {
+    const { resolution, run, flow, name, command } = call;
+    if (resolution.state !== 'missing' || name === SERVER_PROGRAM || literalSyntax(call)) return;
+    // The script is ready for its absence.
+    if (run.probed.has(name) || run.probed.has(command.text) || (flow.onFailure !== 'unhandled' && !flow.certain))
+      return;
+    if (run.calls.find((other) => other.name === name && other.flow.essential >= flow.essential) !== call) return;
+    const { cause, fix } = explain(call, resolution.at);
+    yield {
+      at: resolution.at?.mount?.place ?? command.place,
+      subject: name,
+      severity: failureOf(run, resolution.proven && flow.essential),
+      message: `${capitalised(runner(run))} runs ${quote(command.text)}, which ${run.phase === 'start' ? 'it' : named(run.container)} cannot find: ${cause}.${resolution.proven ? '' : unlessSetIn(run.container, 'PATH')}`,
+      fix,
+      repair: run.phase === 'start' ? undefined : toolRepair(call),
+    };
+  },
+};

@@ -1,0 +1,46 @@
+import type { Input } from '../../model/argocd/application.ts';
+import { memoized } from '../../model/lookup.ts';
+import type { Plugin } from '../../model/plugin/plugin.ts';
+import type { Run } from '../../model/run/call.ts';
+
+export type Read = Run['reads'][number];
+
+// Set by the shell, by the container runtime or by Kubernetes.
+const AMBIENT =
+  /^(?:HOME|PATH|PWD|OLDPWD|USER|HOSTNAME|IFS|RANDOM|LINENO|SECONDS|UID|EUID|PPID|OPTARG|OPTIND|REPLY|PIPESTATUS|FUNCNAME|BASH\w*|KUBERNETES_\w+|_)$/;
+
+/** The first read of each variable by init and generate, unless the script is ready for it to be empty somewhere. */
+export const neededVariables = memoized((plugin: Plugin): Read[] => {
+  const reads = readsOf(plugin);
+  const guarded = new Set(reads.filter((read) => read.guarded).map((read) => read.name));
+  const first = new Map<string, Read>();
+  for (const read of reads) {
+    if (!guarded.has(read.name) && !AMBIENT.test(read.name) && !first.has(read.name)) first.set(read.name, read);
+  }
+  return [...first.values()];
+});
+
+function readsOf(plugin: Plugin): Read[] {
+  return plugin.runs.flatMap((run) => (run.phase === 'init' || run.phase === 'generate' ? run.reads : []));
+}
+
+export const namesRead = memoized(
+  (plugin: Plugin): ReadonlySet<string> => new Set(readsOf(plugin).map((read) => read.name)),
+);
+
+/** Whether the manifests are known to give the sidecar no such variable. */
+export function isUnset({ container, sidecar }: Plugin, name: string): boolean {
+  return container.env.get(name).state === 'absent' && sidecar?.scope.get(name) === undefined;
+}
+
+/** The name without the prefixes and the spelling that Argo CD changes. */
+export function stem(name: string): string {
+  return name
+    .replace(/^(?:ARGOCD_ENV_|PARAM_){1,3}/, '')
+    .toUpperCase()
+    .replace(/[^A-Z\d]/g, '_');
+}
+
+export function provides({ variable, isCollection }: Input, name: string): boolean {
+  return isCollection ? name.startsWith(`${variable}_`) : name === variable;
+}

@@ -1,0 +1,46 @@
+import { ENV_PREFIX, isApplicationVariable, parameterVariable } from '../../model/plugin/plugin.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { variables } from '../setup.ts';
+import { neededVariables, provides, stem } from './reads.ts';
+
+const PINNED = { generate: 'helm template chart --version "$ARGOCD_ENV_VERSION"' };
+
+export const variableNotProvided: Rule = {
+  id: 'variable-not-provided',
+  severity: 'warning',
+  summary:
+    'The plugin needs a variable or parameter that this Application does not set. Static defaults are never passed, and required is never enforced.',
+  symptom:
+    'A flag gets an empty value, or takes the next argument as its own; the newest chart is rendered in place of a pinned one.',
+  example: {
+    failing: { ...PINNED, source: { plugin: { name: 'render' } } },
+    passing: { ...PINNED, source: { plugin: { name: 'render', env: variables({ VERSION: '1.4.0' }) } } },
+  },
+  *source({ source, plugin }) {
+    const use = source.plugin;
+    if (!plugin || !use || source.overridable || use.inputs.some(({ name }) => !isKnown(name))) return;
+    for (const { name, certain, quoted, standsAlone, program } of neededVariables(plugin)) {
+      // Unquoted and on its own, it is the idiom for optional arguments.
+      if (
+        !isApplicationVariable(name) ||
+        !certain ||
+        (standsAlone && !quoted) ||
+        plugin.container.env.get(name).state === 'present'
+      )
+        continue;
+      if (use.inputs.some((input) => provides(input, name) || stem(input.name) === stem(name))) continue;
+      const parameter = plugin.spec.parameters.find((each) => parameterVariable(each.name) === name);
+      const field = name.startsWith(ENV_PREFIX) ? 'env' : 'parameters';
+      yield {
+        at: use.place,
+        subject: name,
+        // Printing an empty text, such as extra Helm values, is usually fine.
+        severity: program === 'echo' || program === 'printf' ? 'info' : 'warning',
+        message: `Plugin ${quote(plugin.spec.fullName)} reads $${name}, but ${source.label} does not set it, so it is empty${parameter?.hasDefault ? ': a static default is only shown in the UI' : ''}.`,
+        fix: `Add ${parameter?.name ?? name.replace(/^ARGOCD_ENV_|^PARAM_/, '')} to plugin.${field}, or give it a default in the script: \${${name}:-…}.`,
+      };
+    }
+  },
+};

@@ -1,0 +1,58 @@
+import { below } from '../../model/object.ts';
+import { ENV_PREFIX, isApplicationVariable } from '../../model/plugin/plugin.ts';
+import { before } from '../../model/version.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { type Setup, variables } from '../setup.ts';
+import { isUnset, namesRead, provides, stem } from './reads.ts';
+
+function reading(variable: string): Setup {
+  return {
+    generate: `helm template "$${variable}" .`,
+    source: { plugin: { name: 'render', env: variables({ RELEASE: 'shop' }) } },
+  };
+}
+
+export const variablePrefixMismatch: Rule = {
+  id: 'variable-prefix-mismatch',
+  severity: 'warning',
+  summary:
+    'An Application passes a value under one name and the plugin reads another. Argo CD prefixes env with ARGOCD_ENV_, and parameters with PARAM_.',
+  symptom: 'The variable is empty in the plugin, and resources are rendered with a wrong name or a default.',
+  versions: '2.4 and later for env, 2.6 and later for parameters.',
+  example: { failing: reading('RELEASE'), passing: reading('ARGOCD_ENV_RELEASE') },
+  *source({ source, plugin, installation }) {
+    if (before(installation?.version, '2.4')) return;
+    const inputs = source.plugin?.inputs ?? [];
+    const read = plugin ? [...namesRead(plugin)] : [];
+    for (const input of inputs) {
+      const { name, variable, place } = input;
+      if (!isKnown(name) || read.some((each) => provides(input, each))) continue;
+      const wanted = read.find(
+        (each) =>
+          stem(each) === stem(name) &&
+          plugin &&
+          (isApplicationVariable(each) || isUnset(plugin, each)) &&
+          !inputs.some((other) => provides(other, each)),
+      );
+      const arrives = `${source.label} sets ${name}, which reaches the plugin as ${variable}${input.isCollection ? '_…' : ''}`;
+      if (variable.startsWith(ENV_PREFIX + ENV_PREFIX)) {
+        yield {
+          at: below(place, 'name'),
+          subject: name,
+          message: `${arrives}: Argo CD always adds the prefix.`,
+          fix: `Call it ${name.slice(ENV_PREFIX.length)}.`,
+        };
+      } else if (plugin && wanted) {
+        const message = `${arrives}, but plugin ${quote(plugin.spec.fullName)} reads $${wanted}, which is empty.`;
+        yield {
+          at: below(place, 'name'),
+          subject: name,
+          message,
+          fix: `Read $${variable} in ${plugin.definition.label}, or pass it the way that the plugin expects.`,
+        };
+      }
+    }
+  },
+};

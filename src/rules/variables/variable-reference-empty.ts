@@ -1,0 +1,41 @@
+import { below } from '../../model/object.ts';
+import { BUILD_VARIABLES, ENV_PREFIX } from '../../model/plugin/plugin.ts';
+import { namesCredential } from '../../text/credentials.ts';
+import type { Rule } from '../rule.ts';
+import { type Setup, variables } from '../setup.ts';
+
+function passing(value: string): Setup {
+  return { source: { plugin: { name: 'render', env: variables({ VALUES_FILE: value }) } } };
+}
+
+export const variableReferenceEmpty: Rule = {
+  id: 'variable-reference-empty',
+  severity: 'warning',
+  summary:
+    'A plugin value refers to another source, or to a variable that Argo CD does not expand. Only the ARGOCD_APP_ and KUBE_ variables expand there.',
+  symptom: 'open /live/values.yaml: no such file or directory; a value that loses everything after a $',
+  example: { failing: passing('$values/live.yaml'), passing: passing('live.yaml') },
+  *source({ source }) {
+    for (const { name, variable, value, place } of source.plugin?.inputs ?? []) {
+      const isEnv = variable.startsWith(ENV_PREFIX);
+      for (const [, word] of value.matchAll(/\$\$|\$\{?([A-Za-z_]\w{0,80})/g)) {
+        const isRef = source.refs.some((ref) => ref.replace(/-.*/, '') === word);
+        if (!word || BUILD_VARIABLES.has(word) || !(isEnv || isRef)) continue;
+        // What follows a $ in a password is part of the password.
+        const shown =
+          isRef || (!namesCredential(name) && /^[A-Z_]+$|^values$/.test(word)) ? `$${word}` : 'a $ reference';
+        yield {
+          at: below(place, isEnv ? 'value' : 'string'),
+          subject: name,
+          message: isRef
+            ? `${name} uses ${shown} to reach another source, but references work only in Helm valueFiles. A plugin gets the files of its own source alone.`
+            : `${name} holds ${shown}, which Argo CD replaces with nothing before the plugin sees it.`,
+          fix: isRef
+            ? "Keep the file in the plugin's source, or have the plugin fetch it."
+            : 'Write $$ for a literal $.',
+        };
+        break;
+      }
+    }
+  },
+};

@@ -1,0 +1,77 @@
+import { dig, textsOf } from '../../model/fields.ts';
+import { valueOf } from '../../model/lookup.ts';
+import type { Place } from '../../model/object.ts';
+import { isWithin, TOKEN_DIRECTORY } from '../../model/paths.ts';
+import type { FileLookup } from '../../model/pod/file.ts';
+import { AVP } from '../../programs/argocd-vault-plugin.ts';
+import { VaultUse } from '../../programs/vault-settings.ts';
+import { listed, quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { named, provenOrLikely } from '../wording.ts';
+import { hostedUses, isOverridable } from './settings.ts';
+import { vaultSetup } from './setup.ts';
+
+const CA_FILE = { VAULT_CACERT: '/vault/tls/ca.crt' };
+
+/** The files that a call reads before it connects, by the setting or flag that names each. */
+function* namedFiles(use: VaultUse): Generator<{ name: string; file: FileLookup; at: Place; secret: boolean }> {
+  const flag = use.line.get('--config-path');
+  if (flag && use.configFile) yield { name: '-c', file: use.configFile, at: flag.place, secret: false };
+  const settings = {
+    vault: [
+      'VAULT_CACERT',
+      'VAULT_CLIENT_CERT',
+      'VAULT_CLIENT_KEY',
+      ...(use.value('VAULT_CACERT') ? [] : ['VAULT_CAPATH']),
+      ...(use.login === 'k8s' ? ['AVP_K8S_TOKEN_PATH'] : []),
+    ],
+    keepersecretsmanager: ['AVP_KEEPER_CONFIG_PATH'],
+    gcpsecretmanager: ['GOOGLE_APPLICATION_CREDENTIALS'],
+  };
+  for (const name of textsOf(dig(settings, use.backend ?? ''))) {
+    const [entry, path] = [valueOf(use.setting(name)), use.value(name)];
+    if (entry && path && !isWithin(path, `${TOKEN_DIRECTORY}/token`))
+      yield { name, file: use.file(path), at: entry.place, secret: entry.secret };
+  }
+}
+
+export const avpFileMissing: Rule = {
+  id: 'avp-file-missing',
+  severity: 'error',
+  summary: 'A setting of argocd-vault-plugin names a file, such as a CA certificate, that is not in the sidecar.',
+  symptom: 'Error loading CA File: open /vault/tls/ca.crt: no such file or directory',
+  example: {
+    failing: vaultSetup(CA_FILE),
+    passing: vaultSetup(CA_FILE, {
+      mounts: [{ name: 'ca', mountPath: '/vault/tls' }],
+      volumes: [{ name: 'ca', secret: { secretName: 'vault-ca' } }],
+    }),
+  },
+  *plugin(plugin, world) {
+    const { container } = plugin;
+    for (const use of hostedUses(plugin)) {
+      for (const { name, file, at, secret } of namedFiles(use)) {
+        const elsewhere =
+          file.mount || !isKnown(file.path)
+            ? undefined
+            : container.pod.containers.map((other) => other.locate(file.path)?.mount).find(Boolean);
+        // In an unknown image it is only likely missing, and only when another container mounts it.
+        if (file.state === 'present' || (file.state === 'unknown' && (!elsewhere || container.pod.isInjected)))
+          continue;
+        const proven = file.state === 'absent' && file.proven && use.call.flow.essential;
+        const siblings = file.state === 'absent' ? (file.siblings ?? []) : [];
+        yield {
+          at,
+          subject: name,
+          severity: provenOrLikely(proven && (name === '-c' || !isOverridable([name, 'AVP_TYPE'], plugin, world))),
+          message: `${name} names ${secret ? 'a file' : file.path}, which is not in ${named(container)}, so ${AVP} fails before it connects.${elsewhere ? ` Only another container mounts volume ${quote(elsewhere.name)}.` : ''}`,
+          fix:
+            siblings.length > 0
+              ? `Name a file that the volume has: ${listed(siblings, 'or')}.`
+              : 'Mount the file in the sidecar, at that path.',
+        };
+      }
+    }
+  },
+};

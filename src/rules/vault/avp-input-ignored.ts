@@ -1,0 +1,45 @@
+import { AVP, generateLineOf } from '../../programs/argocd-vault-plugin.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import { isMisassembled } from '../commands/shell-syntax.ts';
+import type { Rule } from '../rule.ts';
+import type { Setup } from '../setup.ts';
+import { vaultSetup } from './setup.ts';
+
+function piped(path: string): Setup {
+  return vaultSetup({}, { generate: `set -o pipefail; kustomize build . | ${AVP} generate ${path}` });
+}
+
+export const avpInputIgnored: Rule = {
+  id: 'avp-input-ignored',
+  severity: 'warning',
+  summary: 'argocd-vault-plugin reads the pipe only when its path is "-", and reads only its first path.',
+  symptom: 'The unrendered files are applied, or the Application has no resources.',
+  example: { failing: piped('.'), passing: piped('-') },
+  *call(call) {
+    const line = generateLineOf(call);
+    const [, path, extra] = line?.operands ?? [];
+    if (!line?.complete || !path || !isKnown(path.text) || isMisassembled(call.run)) return;
+    const readsInput = path.text === '-' || path.text === '/dev/stdin';
+    if (!readsInput && call.flow.stdin === 'pipe') {
+      yield {
+        at: path.place,
+        message: `${AVP} generate reads ${quote(path.text)} and discards what is piped into it.`,
+        fix: 'Write "generate -" to read the pipe.',
+      };
+    } else if (readsInput && call.flow.stdin === 'empty') {
+      const message = `${AVP} generate reads stdin, but nothing is piped into it, so it renders no resources.`;
+      yield {
+        at: path.place,
+        message,
+        fix: 'Pipe the renderer into it, or write "generate ." to read the source directory.',
+      };
+    } else if (extra && isKnown(extra.text)) {
+      yield {
+        at: extra.place,
+        message: `${AVP} generate reads only its first path, and ignores ${quote(extra.text)}.`,
+        fix: 'Give one path. A Secret is named with -s, a file of settings with -c.',
+      };
+    }
+  },
+};

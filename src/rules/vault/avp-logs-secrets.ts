@@ -1,0 +1,24 @@
+import { AVP, generateLineOf } from '../../programs/argocd-vault-plugin.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { vaultSetup } from './setup.ts';
+
+export const avpLogsSecrets: Rule = {
+  id: 'avp-logs-secrets',
+  severity: 'warning',
+  summary: 'A debugging flag makes argocd-vault-plugin write its credentials and the secrets that it reads to the log.',
+  symptom: "Secret values in the sidecar's log, and in an Application's error message.",
+  example: {
+    failing: vaultSetup({}, { generate: [AVP, 'generate', '.', '--verbose-sensitive-output'] }),
+    passing: vaultSetup({}),
+  },
+  *call(call) {
+    const flag = generateLineOf(call)?.get('--verbose-sensitive-output');
+    if (!flag || flag.text === 'false' || !isKnown(flag.text) || !call.flow.certain) return;
+    yield {
+      at: flag.place,
+      message: `--verbose-sensitive-output makes ${AVP} log its credentials and every secret that it reads.`,
+      fix: 'Remove the flag once you have finished debugging.',
+    };
+  },
+};

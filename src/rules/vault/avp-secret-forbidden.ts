@@ -1,0 +1,37 @@
+import { valueOf } from '../../model/lookup.ts';
+import { accessGrantYaml } from '../access-grant.ts';
+import type { Rule } from '../rule.ts';
+import { hostedUses, secretQuestion } from './settings.ts';
+import { secretReader, secretSetup, SETTINGS_SECRET } from './setup.ts';
+
+export const avpSecretForbidden: Rule = {
+  id: 'avp-secret-forbidden',
+  severity: 'warning',
+  summary: "The pod's ServiceAccount may not get the Secret named by -s.",
+  symptom:
+    'secrets "x" is forbidden: User "system:serviceaccount:argocd:argocd-repo-server" cannot get resource "secrets"',
+  example: {
+    failing: secretSetup('avp', [SETTINGS_SECRET]),
+    passing: secretSetup('avp', [SETTINGS_SECRET, ...secretReader('avp')]),
+  },
+  *plugin(plugin, world) {
+    for (const use of hostedUses(plugin)) {
+      const question = secretQuestion(use);
+      const access = question && valueOf(world.neighbours.can(question));
+      if (!question || !use.secretName || access?.allowed !== false) continue;
+      const { account, namespace, name } = question;
+      // When the name is probably in the wrong namespace, that is the one cause.
+      const elsewhere =
+        world.inSight.some((object) => object.kind === 'Secret' && object.name === name) ||
+        (use.secretName.bare && account.namespace !== namespace);
+      if (elsewhere && use.secret.state !== 'present') continue;
+      yield {
+        at: use.secretName.arg.place,
+        subject: name,
+        message: `RBAC does not let ServiceAccount ${account.namespace}/${account.name} get Secret ${namespace}/${name}, so -s fails with "is forbidden".${access.hint ? ` ${access.hint}.` : ''}`,
+        fix: 'Apply a Role and RoleBinding for that one Secret.',
+        snippet: accessGrantYaml(question),
+      };
+    }
+  },
+};

@@ -1,0 +1,34 @@
+import type { Rule } from '../rule.ts';
+import { hostedUses, secretQuestion } from './settings.ts';
+import { secretReader, secretSetup, SETTINGS_SECRET } from './setup.ts';
+
+export const avpSecretMissing: Rule = {
+  id: 'avp-secret-missing',
+  severity: 'warning',
+  summary:
+    'The Secret named by -s is not there. A bare name is always looked up in the namespace "argocd", wherever the pod runs.',
+  symptom: 'secrets "x" not found; secrets "x" is forbidden, in the namespace "argocd"',
+  example: {
+    failing: secretSetup('avp-settings', [SETTINGS_SECRET, ...secretReader('avp-settings')]),
+    passing: secretSetup('avp', [SETTINGS_SECRET, ...secretReader('avp')]),
+  },
+  *plugin(plugin, world) {
+    for (const use of hostedUses(plugin)) {
+      const { secretName } = use;
+      if (!secretName || !secretQuestion(use) || use.secret.state === 'present') continue;
+      const { name, namespace, bare, arg } = secretName;
+      const own = plugin.container.pod.object.namespace;
+      const seen = world.inSight.find((object) => object.kind === 'Secret' && object.name === name)?.namespace;
+      const meant = seen ?? (bare && own !== namespace ? own : undefined);
+      if (!meant && use.secret.state !== 'absent') continue;
+      yield {
+        at: arg.place,
+        subject: name,
+        message: meant
+          ? `-s looks for Secret ${name} in namespace ${namespace}${bare ? ', as it does for any bare name' : ''}, but it is probably in ${meant}.`
+          : `-s names Secret ${namespace}/${name}, which was not found, so every render fails until it exists.`,
+        fix: meant ? `Write -s ${meant}:${name}.` : 'Create it, or correct the name.',
+      };
+    }
+  },
+};

@@ -1,0 +1,86 @@
+import { valueOf } from '../../model/lookup.ts';
+import { before } from '../../model/version.ts';
+import { AVP } from '../../programs/argocd-vault-plugin.ts';
+import { downloadedVersion } from '../../programs/build.ts';
+import { BACKENDS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
+import { VaultUse } from '../../programs/vault-settings.ts';
+import { listed } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import { named, provenOrLikely } from '../wording.ts';
+import { hostedUses, isOverridable, placeOfSetting, shownValue } from './settings.ts';
+import { vaultSetup } from './setup.ts';
+
+interface Invalid {
+  name: string;
+  cause: string;
+  fix: string;
+  /** The settings with which an Application could avoid it. */
+  liftedBy: string[];
+}
+
+function choice(use: VaultUse, name: string, choices: typeof BACKENDS, error: string): Invalid | undefined {
+  const value = use.value(name);
+  if (value === undefined) return undefined;
+  const version = downloadedVersion(use.call);
+  const chosen = choices.get(value.trim());
+  const invalid = { name, liftedBy: [name, 'AVP_TYPE'] };
+  if (!chosen)
+    return {
+      ...invalid,
+      cause: `is not one that it knows ("${error}")`,
+      fix: `Use ${listed([...choices.keys()], 'or')}, in lower case.`,
+    };
+  if (before(version, chosen.since))
+    return {
+      ...invalid,
+      cause: `needs a later release than the one downloaded ("${error}")`,
+      fix: 'Download a later release.',
+    };
+  if (value === value.trim() || !before(version, '1.17')) return undefined;
+  return {
+    ...invalid,
+    cause: `has white space around it, which releases before 1.17 keep ("${error}")`,
+    fix: 'Remove the line break; with base64, use echo -n.',
+  };
+}
+
+function invalidSetting(use: VaultUse): Invalid | undefined {
+  const backend = choice(use, 'AVP_TYPE', BACKENDS, 'Must provide a supported Vault Type');
+  if (backend || use.backend !== 'vault') return backend;
+  return choice(use, 'AVP_AUTH_TYPE', VAULT_LOGINS, 'Must provide a supported Authentication Type');
+}
+
+export const avpSettingInvalid: Rule = {
+  id: 'avp-setting-invalid',
+  severity: 'error',
+  summary: 'A setting of argocd-vault-plugin has a value that it refuses, and no Application overrides it.',
+  symptom:
+    'Must provide a supported Vault Type; Must provide a supported Authentication Type; Unsupported kvVersion specified',
+  example: { failing: vaultSetup({ AVP_AUTH_TYPE: 'kubernetes' }), passing: vaultSetup({}) },
+  *plugin(plugin, world) {
+    for (const use of hostedUses(plugin)) {
+      const invalid = invalidSetting(use);
+      const entry = invalid && valueOf(use.setting(invalid.name));
+      if (invalid && entry) {
+        yield {
+          at: entry.place,
+          subject: invalid.name,
+          severity: provenOrLikely(use.call.flow.essential && !isOverridable(invalid.liftedBy, plugin, world)),
+          message: `${AVP} in ${named(plugin.container)} stops at ${invalid.name}: ${shownValue(entry)} ${invalid.cause}.`,
+          fix: invalid.fix,
+        };
+      } else if (use.backend === 'vault' && !/^[12]$/.test(use.value('AVP_KV_VERSION') ?? '2')) {
+        // An annotation on a manifest can choose the version too.
+        const message =
+          'AVP_KV_VERSION is neither 1 nor 2, so reading a secret fails with "Unsupported kvVersion specified".';
+        yield {
+          at: placeOfSetting(use, 'AVP_KV_VERSION'),
+          subject: 'AVP_KV_VERSION',
+          severity: 'warning',
+          message,
+          fix: 'Set it to "1" or "2".',
+        };
+      }
+    }
+  },
+};

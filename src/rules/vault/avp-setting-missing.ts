@@ -1,0 +1,87 @@
+import { below } from '../../model/object.ts';
+import { CONFIG_DIRECTORY, isWithin } from '../../model/paths.ts';
+import { ENV_PREFIX, type Plugin } from '../../model/plugin/plugin.ts';
+import { containerSetting } from '../../model/pod/container.ts';
+import { World } from '../../model/world.ts';
+import { AVP } from '../../programs/argocd-vault-plugin.ts';
+import { BACKENDS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
+import { VaultUse } from '../../programs/vault-settings.ts';
+import { listed } from '../../text/quote.ts';
+import { closest } from '../../text/suggest.ts';
+import type { Rule } from '../rule.ts';
+import { named } from '../wording.ts';
+import { hostedUses } from './settings.ts';
+import { vaultSetup } from './setup.ts';
+import { hasLocalVault } from './vault-address-unusable.ts';
+
+function required(use: VaultUse): readonly string[] {
+  const { backend, login } = use;
+  // The SDK falls back on localhost, which is right only beside a Vault agent.
+  const address = backend === 'vault' && !hasLocalVault(use) ? ['VAULT_ADDR|VAULT_AGENT_ADDR'] : [];
+  return [
+    'AVP_TYPE',
+    ...(BACKENDS.get(backend ?? '')?.requires ?? []),
+    ...(VAULT_LOGINS.get(login ?? '')?.requires ?? []),
+    ...address,
+  ];
+}
+
+function hint(use: VaultUse, name: string): string {
+  const { container } = use.call.run;
+  const owner = containerSetting(container, name);
+  if (owner && !owner.mounts.some(({ path }) => isWithin(path, CONFIG_DIRECTORY)))
+    return ` It is set on ${named(owner)}, and a sidecar inherits nothing from that.`;
+  const names = use.names();
+  const similar =
+    names.find(
+      (other) =>
+        other !== name && [`AVP_${name}`, ENV_PREFIX + name, name.replace('AVP_', '')].includes(other.toUpperCase()),
+    ) ??
+    closest(
+      name,
+      names.filter((other) => !KNOWN_SETTINGS.has(other)),
+    );
+  return similar ? ` It does not read ${similar}.` : '';
+}
+
+const KNOWN_SETTINGS = new Set([...BACKENDS.values(), ...VAULT_LOGINS.values()].flatMap(({ requires }) => requires));
+
+/** Whether the Applications in sight that name the plugin all supply a setting themselves. */
+function suppliedByApplications(name: string, plugin: Plugin, world: World): boolean {
+  const users = world
+    .sourcesInSight()
+    .filter((source) => world.installationServing(source.application.namespace)?.pluginFor(source) === plugin);
+  return (
+    users.length > 0 &&
+    users.every((source) => source.plugin?.inputs.some(({ variable }) => variable === ENV_PREFIX + name))
+  );
+}
+
+export const avpSettingMissing: Rule = {
+  id: 'avp-setting-missing',
+  severity: 'warning',
+  summary:
+    'The sidecar lacks a setting that its argocd-vault-plugin backend needs. Only an Application could still supply it.',
+  symptom:
+    'Must provide a supported Vault Type; AVP_ROLE_ID and AVP_SECRET_ID for approle authentication cannot be empty; dial tcp 127.0.0.1:8200: connection refused',
+  example: { failing: vaultSetup({ AVP_SECRET_ID: undefined }), passing: vaultSetup({}) },
+  *plugin(plugin, world) {
+    for (const use of hostedUses(plugin)) {
+      const alternatives = required(use).map((setting) => setting.split('|'));
+      const missing = alternatives
+        .filter((names) => names.every((name) => use.setting(name).state === 'absent'))
+        .map(([name = '']) => name)
+        .filter((name) => !suppliedByApplications(name, plugin, world));
+      const [first] = missing;
+      if (!first) continue;
+      yield {
+        at: below(plugin.container.place, 'env'),
+        subject: first,
+        // An injector may add it to the Pod.
+        severity: plugin.container.pod.isInjected ? 'info' : 'warning',
+        message: `${AVP} in ${named(plugin.container)} has no ${listed(missing)}, so it fails unless each Application sets that.${hint(use, first)}`,
+        fix: `Set ${listed(missing)} on the sidecar with env or envFrom${use.secretName ? `, or in Secret ${use.secretName.name}` : ''}.`,
+      };
+    }
+  },
+};

@@ -1,0 +1,30 @@
+import { valueOf } from '../../model/lookup.ts';
+import type { Rule } from '../rule.ts';
+import { hostedUses, secretQuestion } from './settings.ts';
+import { secretReader, secretSetup, SETTINGS_SECRET } from './setup.ts';
+
+export const roleReadsEverySecret: Rule = {
+  id: 'role-reads-every-secret',
+  severity: 'info',
+  summary:
+    "The plugin needs one Secret, but may read all of them in the namespace, Argo CD's cluster credentials included.",
+  symptom: 'None, until a plugin command is abused.',
+  example: {
+    failing: secretSetup('avp', [SETTINGS_SECRET, ...secretReader('')]),
+    passing: secretSetup('avp', [SETTINGS_SECRET, ...secretReader('avp')]),
+  },
+  *plugin(plugin, world) {
+    for (const use of hostedUses(plugin)) {
+      const question = secretQuestion(use);
+      // That backend reads whichever Secrets the manifests name.
+      if (!question || !use.secretName || use.backend === 'kubernetessecret') continue;
+      if (!valueOf(world.neighbours.can({ ...question, name: '' }))?.allowed) continue;
+      yield {
+        at: use.secretName.arg.place,
+        subject: question.name,
+        message: `ServiceAccount ${question.account.name} may get every Secret in ${question.namespace}, and so may every plugin command, although -s needs just one.`,
+        fix: `Add resourceNames: [${question.name}] to the rule that grants it.`,
+      };
+    }
+  },
+};

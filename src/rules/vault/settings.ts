@@ -1,0 +1,51 @@
+import type { Source } from '../../model/argocd/application.ts';
+import type { Entry } from '../../model/data.ts';
+import { valueOf } from '../../model/lookup.ts';
+import type { Place } from '../../model/object.ts';
+import { ENV_PREFIX, type Plugin } from '../../model/plugin/plugin.ts';
+import type { AccessQuestion } from '../../model/source.ts';
+import { World } from '../../model/world.ts';
+import { VaultUse, vaultUses } from '../../programs/vault-settings.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+
+/** An Application can override any setting, so a fault is proved only when all of them are in sight and none does. */
+export function isOverridable(names: readonly string[], { container, spec }: Plugin, world: World): boolean {
+  const sources = valueOf(world.sourcesServedFrom(container.pod.object.namespace));
+  const mayUse = ({ plugin }: Source): boolean =>
+    plugin !== undefined && (!plugin.name || !isKnown(plugin.name) || plugin.name === spec.fullName);
+  const overrides = ({ plugin, overridable }: Source): boolean =>
+    overridable ||
+    (plugin?.inputs.some(
+      ({ name, variable }) => !isKnown(name) || names.some((each) => variable.toUpperCase() === ENV_PREFIX + each),
+    ) ??
+      false);
+  return !sources || sources.some((source) => mayUse(source) && overrides(source));
+}
+
+/** A setting's value for a message. One from a Secret is never shown. */
+export function shownValue({ text, secret }: Entry): string {
+  return secret ? 'its value in the Secret' : quote(text);
+}
+
+/** Where a setting is written. Inside a Secret that is its key, whose line is masked when shown. */
+export function placeOfSetting(use: VaultUse, name: string): Place {
+  return valueOf(use.setting(name))?.place ?? use.call.command.place;
+}
+
+/** The calls of the vault plugin whose sidecar is in sight. */
+export function hostedUses(plugin: Plugin): VaultUse[] {
+  return plugin.sidecar ? vaultUses(plugin) : [];
+}
+
+/** What a call asks of RBAC, when it names a Secret in full. */
+export function secretQuestion({ secretName, call }: VaultUse): AccessQuestion | undefined {
+  const { account } = call.run.container.pod;
+  if (
+    !secretName ||
+    !/^[a-z\d][a-z\d.-]*:[a-z\d][a-z\d.-]*$/.test(`${secretName.namespace}:${secretName.name}`) ||
+    !isKnown(account.name)
+  )
+    return undefined;
+  return { account, verb: 'get', resource: 'secrets', namespace: secretName.namespace, name: secretName.name };
+}

@@ -1,0 +1,154 @@
+import { annotationItems, below } from '../../model/object.ts';
+import { baseName, TOKEN_DIRECTORY } from '../../model/paths.ts';
+import type { Plugin } from '../../model/plugin/plugin.ts';
+import { Container } from '../../model/pod/container.ts';
+import type { FileLookup } from '../../model/pod/file.ts';
+import type { Call } from '../../model/run/call.ts';
+import { VaultUse, vaultUses } from '../../programs/vault-settings.ts';
+import { tokenRepair } from '../../repairs/token.ts';
+import { UNKNOWN } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, named, provenOrLikely, unlessSetIn } from '../wording.ts';
+import { isOverridable } from './settings.ts';
+import { KUBERNETES_LOGIN, vaultSetup } from './setup.ts';
+
+export const TOKEN_ANNOTATION = 'cmp-guard/token';
+
+const TOKEN = `${TOKEN_DIRECTORY}/token`;
+
+interface Need {
+  call: Call;
+  reason: string;
+  /** The files that it reads. */
+  files: string[];
+  /** The settings with which an Application could avoid it, or false when the need is only likely. */
+  liftedBy: string[] | false;
+}
+
+function vaultNeed(use: VaultUse): Need | undefined {
+  const { call } = use;
+  const api = [TOKEN, `${TOKEN_DIRECTORY}/ca.crt`];
+  // An unknown name may be empty, which means no Secret.
+  if (use.secretName)
+    return {
+      call,
+      reason: 'reads its settings from the API with -s',
+      files: api,
+      liftedBy: use.secretName.arg.text === UNKNOWN ? false : [],
+    };
+  if (use.backend === 'kubernetessecret')
+    return { call, reason: 'reads Secrets from the API', files: api, liftedBy: ['AVP_TYPE'] };
+  if (use.login !== 'k8s') return undefined;
+  const moved = use.setting('AVP_K8S_TOKEN_PATH');
+  // An unread Secret could move the token, but only onto a volume that can hold one.
+  const elsewhere = call.run.container.mounts.some(
+    ({ volume }) =>
+      volume?.type === 'other' || volume?.projections.some(({ reference }) => reference?.kind !== 'ConfigMap'),
+  );
+  if (
+    (moved.state === 'present' && use.value('AVP_K8S_TOKEN_PATH') !== TOKEN) ||
+    (moved.state === 'unknown' && elsewhere)
+  )
+    return undefined;
+  return {
+    call,
+    reason: 'logs in to Vault with the Kubernetes method',
+    files: [TOKEN],
+    liftedBy: ['AVP_TYPE', 'AVP_AUTH_TYPE', 'AVP_K8S_TOKEN_PATH'],
+  };
+}
+
+function commandNeed(call: Call): Need | undefined {
+  const { name, args, scope } = call;
+  if (args.some(({ text }) => text.endsWith(TOKEN)) && name !== 'test' && name !== '[') {
+    return { call, reason: 'reads the token file', files: [TOKEN], liftedBy: name === 'cat' ? [] : false };
+  }
+  const asksApi =
+    (name === 'kubectl' || name === 'oc') &&
+    /^(?:get|describe|auth|api-versions|api-resources)$/.test(
+      args.find(({ text }) => !text.startsWith('-'))?.text ?? '',
+    );
+  const configured =
+    scope.get('KUBECONFIG') !== undefined || args.some(({ text }) => /^--(?:kubeconfig|token|server)/.test(text));
+  return asksApi && !configured && !call.run.container.mounts.some(({ path }) => path.includes('.kube'))
+    ? { call, reason: 'calls the API', files: [TOKEN], liftedBy: false }
+    : undefined;
+}
+
+function needsOf(plugin: Plugin): Need[] {
+  return [
+    ...vaultUses(plugin).flatMap((use) => vaultNeed(use) ?? []),
+    ...plugin.renderCalls.flatMap((call) => commandNeed(call) ?? []),
+  ];
+}
+
+/** The vault plugin's login is decided by settings that could not be read. */
+function isUndecided(plugin: Plugin): boolean {
+  return vaultUses(plugin).some(
+    (use) =>
+      !use.secretName &&
+      (use.setting('AVP_TYPE').state === 'unknown' ||
+        (use.backend === 'vault' && use.setting('AVP_AUTH_TYPE').state === 'unknown')),
+  );
+}
+
+function isRequested(container: Container): boolean {
+  return annotationItems(container.pod.object, TOKEN_ANNOTATION).includes(container.name);
+}
+
+export const tokenMissing: Rule = {
+  id: 'token-missing',
+  severity: 'error',
+  summary:
+    "A plugin needs the Kubernetes API or Vault's Kubernetes login, but its sidecar has no service account token.",
+  symptom: 'open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory',
+  repairs: `A projected token, CA and namespace, in that container only. Also for a sidecar named in the ${TOKEN_ANNOTATION} annotation.`,
+  example: {
+    failing: vaultSetup(KUBERNETES_LOGIN),
+    passing: vaultSetup(KUBERNETES_LOGIN, { pod: { automountServiceAccountToken: true } }),
+  },
+  dispensable: ({ container, plugin }) =>
+    container.pod.automountsToken === true ||
+    (plugin !== undefined &&
+      !isRequested(container) &&
+      needsOf(plugin).length === 0 &&
+      !isUndecided(plugin) &&
+      plugin.runs.every((run) => !run.opaque)),
+  *sidecar({ container, plugin, workload }, world) {
+    const requested = isRequested(container);
+    const needs = plugin ? needsOf(plugin) : [];
+    const undecided = plugin !== undefined && isUndecided(plugin) && container.env.unread().length > 0;
+    if (!requested && needs.length === 0 && !undecided) return;
+    const lookUp = (path: string): FileLookup => workload.disk.find(container, path);
+    const need =
+      needs.find(({ files, call }) => call.flow.essential && files.some((path) => lookUp(path).state === 'absent')) ??
+      needs[0];
+    const file = (need?.files ?? [TOKEN]).map(lookUp).find(({ state }) => state === 'absent');
+    const at = file?.mount?.place ?? below(container.pod.place, 'automountServiceAccountToken');
+    const fix = `Project a token into this container at ${TOKEN_DIRECTORY}, or set spec.template.spec.automountServiceAccountToken: true.`;
+    if (plugin && need && file?.state === 'absent') {
+      const proven =
+        file.proven &&
+        need.call.flow.essential &&
+        need.liftedBy !== false &&
+        (need.liftedBy.length === 0 || !isOverridable(need.liftedBy, plugin, world));
+      const message = `${need.call.name} ${need.reason}, but ${named(container)} has no service account ${baseName(file.path)}: "no such file or directory".`;
+      yield { at, severity: provenOrLikely(proven), message, fix, repair: tokenRepair(container), requested };
+    } else if (requested && lookUp(TOKEN).state !== 'present' && !container.locate(TOKEN)) {
+      const message = `${TOKEN_ANNOTATION} asks for a service account token in ${named(container)}, which has none. The webhook adds it when the template changes.`;
+      yield { at, severity: 'warning', message, fix, repair: tokenRepair(container), requested };
+    } else if (undecided && file) {
+      const message = `${capitalised(named(container))} has no service account token.${unlessSetIn(container, 'a Kubernetes login')}`;
+      yield {
+        at,
+        severity: container.env
+          .unread()
+          .some(({ kind, name }) => container.pod.neighbour(kind, name).state === 'unknown')
+          ? 'warning'
+          : 'info',
+        message,
+        fix: `If so, annotate ${TOKEN_ANNOTATION}: ${container.name}.`,
+      };
+    }
+  },
+};

@@ -1,0 +1,46 @@
+import { isWithin, SERVER_HOME } from '../../model/paths.ts';
+import { Container } from '../../model/pod/container.ts';
+import { VaultUse } from '../../programs/vault-settings.ts';
+import type { Rule } from '../rule.ts';
+import { named } from '../wording.ts';
+import { hostedUses, placeOfSetting } from './settings.ts';
+import { vaultSetup } from './setup.ts';
+
+/** Whether something in the pod may be listening for Vault's clients: an agent, a proxy or the node itself. */
+export function hasLocalVault({ call }: VaultUse): boolean {
+  const { pod } = call.run.container;
+  const others = pod.containers.filter((container) => !container.isInit && container !== call.run.container);
+  const isArgocd = (container: Container): boolean => container.mounts.some(({ path }) => isWithin(path, SERVER_HOME));
+  return pod.isInjected || pod.spec.hostNetwork === true || !others.every(isArgocd);
+}
+
+function fault(address: string, use: VaultUse): string | undefined {
+  if (/^unix:/.test(address)) return undefined;
+  if (!/^https?:\/\/\S+$/i.test(address)) return 'is no URL: it needs http:// or https://, and no white space';
+  if (/\/(?:ui|v1)(?:\/|$)/.test(address)) return "ends in a path of Vault's own, which the client adds itself";
+  const loopback = /^\w+:\/\/(?:localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])(?:[:/]|$)/i.test(address);
+  return loopback && !hasLocalVault(use)
+    ? 'is a loopback address, and nothing in the pod serves Vault ("connection refused")'
+    : undefined;
+}
+
+export const vaultAddressUnusable: Rule = {
+  id: 'vault-address-unusable',
+  severity: 'warning',
+  summary: 'VAULT_ADDR cannot lead to Vault from inside the pod.',
+  symptom: 'dial tcp 127.0.0.1:8200: connect: connection refused; unsupported protocol scheme',
+  example: { failing: vaultSetup({ VAULT_ADDR: 'http://127.0.0.1:8200' }), passing: vaultSetup({}) },
+  *plugin(plugin) {
+    for (const use of hostedUses(plugin)) {
+      const address = use.backend === 'vault' ? use.value('VAULT_ADDR') : undefined;
+      const cause = address && fault(address, use);
+      if (!cause) continue;
+      const fix = "Set VAULT_ADDR to Vault's Service or ingress, such as https://vault.vault.svc:8200.";
+      yield {
+        at: placeOfSetting(use, 'VAULT_ADDR'),
+        message: `VAULT_ADDR for ${named(plugin.container)} ${cause}.`,
+        fix,
+      };
+    }
+  },
+};

@@ -1,0 +1,52 @@
+import { SERVER_PROGRAM } from '../../model/paths.ts';
+import { placeIn } from '../../model/plugin/plugin.ts';
+import { resolveProgram } from '../../model/run/resolve.ts';
+import { before } from '../../model/version.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { SOCKET_MOUNT, variables } from '../setup.ts';
+import { named } from '../wording.ts';
+
+const SOCKET_VARIABLE = 'ARGOCD_ASK_PASS_SOCK';
+const ASKPASS = { name: 'askpass', mountPath: '/var/run/askpass' };
+const PROVIDED = { spec: { provideGitCreds: true } };
+
+export const gitCredentialsUnreachable: Rule = {
+  id: 'git-credentials-unreachable',
+  severity: 'warning',
+  summary: "provideGitCreds is on, but git in the sidecar cannot reach the repo-server's askpass socket.",
+  symptom:
+    "fatal: could not read Username for 'https://…'; dial unix /tmp/reposerver-ask-pass.sock: no such file or directory",
+  versions: '2.14 and later.',
+  example: {
+    failing: PROVIDED,
+    passing: {
+      ...PROVIDED,
+      mounts: [ASKPASS],
+      volumes: [{ name: 'askpass', emptyDir: {} }],
+      main: {
+        env: variables({ [SOCKET_VARIABLE]: '/var/run/askpass/git.sock' }),
+        volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }, SOCKET_MOUNT, ASKPASS],
+      },
+    },
+  },
+  *plugin(plugin) {
+    const { spec, sidecar, container, version } = plugin;
+    const main = sidecar?.workload.repoServer;
+    if (!spec.provideGitCreds || !sidecar || !main || before(version, '2.14')) return;
+    // The repo-server forwards its own value, so the path must mean the same in both.
+    const path = main.call.scope.get(SOCKET_VARIABLE) ?? '/tmp/reposerver-ask-pass.sock';
+    const [theirs, ours] = [main.container, container].map((each) => each.locate(path));
+    const at = placeIn(plugin, 'spec', 'provideGitCreds');
+    if (isKnown(path) && !(ours && ours.mount.name === theirs?.mount.name && ours.inVolume === theirs.inVolume)) {
+      yield {
+        at,
+        message: `provideGitCreds is on, but ${named(container)} cannot see the repo-server's askpass socket at ${path}, so git gets no HTTPS credentials.`,
+        fix: `Mount one emptyDir at the same path in both containers, and set ${SOCKET_VARIABLE} on the repo-server to a file in it.`,
+      };
+    } else if (resolveProgram('argocd', sidecar.scope, container, sidecar.workload.disk).state === 'missing') {
+      const message = `provideGitCreds makes git call "argocd", which is not on the PATH of ${named(container)}.`;
+      yield { at, message, fix: `Mount the ${SERVER_PROGRAM} binary as /usr/local/bin/argocd too, with subPath.` };
+    }
+  },
+};

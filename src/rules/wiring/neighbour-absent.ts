@@ -1,0 +1,36 @@
+import { Sidecar } from '../../model/argocd/sidecar.ts';
+import type { Reference } from '../../model/pod/environment.ts';
+import type { Rule } from '../rule.ts';
+import { manifest } from '../setup.ts';
+import { named } from '../wording.ts';
+
+const SETTINGS = { sidecar: { envFrom: [{ configMapRef: { name: 'settings' } }] } };
+
+function references({ container, configFile }: Sidecar): Reference[] {
+  // Other volumes often come from Argo CD's own install, or from a controller.
+  const volumes = container.mounts
+    .filter((mount) => mount === configFile.mount || (mount.volume?.mode ?? 0) & 0o111)
+    .map((mount) => mount.volume);
+  const projected = volumes.flatMap((volume) => volume?.projections.flatMap(({ reference }) => reference ?? []) ?? []);
+  return [...projected, ...container.env.sources];
+}
+
+export const neighbourAbsent: Rule = {
+  id: 'neighbour-absent',
+  severity: 'warning',
+  summary: 'The ConfigMap or Secret that a sidecar takes its plugin.yaml, scripts or variables from is not there.',
+  symptom: 'configmap "x" not found; CreateContainerConfigError',
+  example: { failing: SETTINGS, passing: { ...SETTINGS, objects: [manifest('ConfigMap', 'settings', { data: {} })] } },
+  *sidecar(sidecar) {
+    const { container } = sidecar;
+    for (const { kind, name, optional, place } of references(sidecar)) {
+      if (optional || container.pod.neighbour(kind, name).state !== 'absent') continue;
+      yield {
+        at: place,
+        subject: `${kind}/${name}`,
+        message: `${kind} ${name} was not found, so what it gives ${named(container)} was not checked. The Pod cannot start without it.`,
+        fix: `Make sure that it is applied to namespace ${container.pod.object.namespace}, under that name.`,
+      };
+    }
+  },
+};

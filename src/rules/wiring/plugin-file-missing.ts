@@ -1,0 +1,65 @@
+import { Sidecar } from '../../model/argocd/sidecar.ts';
+import { below } from '../../model/object.ts';
+import type { MissingFile } from '../../model/pod/file.ts';
+import type { Mount } from '../../model/pod/volume.ts';
+import { definitionRepair } from '../../repairs/definition.ts';
+import { listed, quote } from '../../text/quote.ts';
+import { didYouMean } from '../../text/suggest.ts';
+import type { Report, Rule } from '../rule.ts';
+import { configMount, type Setup } from '../setup.ts';
+import { capitalised, named, provenOrLikely } from '../wording.ts';
+
+function withSubPath(subPath: string): Setup {
+  return { without: ['config'], mounts: [configMount(subPath)] };
+}
+
+function wrongKey({ container }: Sidecar, file: MissingFile, mount: Mount): Pick<Report, 'at' | 'message' | 'fix'> {
+  const wanted = container.locate(file.path)?.inVolume.slice(1) ?? '';
+  const source = file.holder
+    ? `${file.holder.kind} ${file.holder.name} has no key`
+    : `volume ${quote(mount.name)} has no file`;
+  const existing = file.siblings ?? [];
+  const choice = existing.length > 0 ? `It has ${listed(existing)}.${didYouMean(wanted, existing)} ` : '';
+  const asFile = mount.path === file.path;
+  return {
+    at: below(mount.place, asFile ? 'subPath' : 'mountPath'),
+    message: `${capitalised(named(container))} gets no plugin.yaml: ${source} ${quote(wanted)}, so it exits with "${asFile ? 'is a directory' : 'no such file or directory'}".`,
+    fix: `${choice}${asFile ? 'Set subPath to the one that holds the definition.' : `Mount the one that holds the definition at ${file.path}, with subPath.`}`,
+  };
+}
+
+export const pluginFileMissing: Rule = {
+  id: 'plugin-file-missing',
+  severity: 'error',
+  summary: 'The sidecar finds no plugin.yaml: its subPath names no key, or nothing is mounted there.',
+  symptom: 'read /home/argocd/cmp-server/config/plugin.yaml: is a directory; plugin.yaml: no such file or directory',
+  repairs:
+    'The mount and its volume, when the image is known to have no plugin.yaml and exactly one unserved definition fits.',
+  example: { failing: withSubPath('plugin.yaml'), passing: withSubPath('render.yaml') },
+  dispensable: ({ configFile }) => configFile.state === 'present',
+  *sidecar(sidecar, world) {
+    const { container, configFile: file, server, workload, flags } = sidecar;
+    const { mount, path } = file;
+    const severity = provenOrLikely(server !== undefined && (file.state !== 'absent' || file.proven));
+    const directory = flags.get('--config-dir-path');
+    const isDirectory = file.state === 'present' && file.file.directory;
+    if (workload.wrongHost || (!server && !mount) || (file.state !== 'absent' && !isDirectory)) return;
+    if (directory && /\.ya?ml$/.test(directory.text)) {
+      const message = `--config-dir-path takes a directory, so the server looks for ${path} and exits.`;
+      yield { at: directory.place, severity, message, fix: 'Give the directory, and call the file in it plugin.yaml.' };
+    } else if (file.state === 'absent' && mount && (mount.path === path || mount.volume?.type === 'keys')) {
+      yield { ...wrongKey(sidecar, file, mount), severity };
+    } else if (mount?.path === path) {
+      const message = `The mount at ${path} makes it a directory, so ${named(container)} exits with "is a directory".`;
+      yield { at: mount.place, severity, message, fix: 'Set subPath to the key that holds the definition.' };
+    } else {
+      yield {
+        at: below(container.place, 'volumeMounts'),
+        severity,
+        message: `${capitalised(named(container))} has no ${path}, so the plugin server exits with "no such file or directory".`,
+        fix: 'Mount the key that holds the definition at exactly that path, with subPath.',
+        repair: severity === 'error' ? definitionRepair(sidecar, world) : undefined,
+      };
+    }
+  },
+};

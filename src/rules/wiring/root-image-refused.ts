@@ -1,0 +1,29 @@
+import { below } from '../../model/object.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, named, provenOrLikely } from '../wording.ts';
+
+const ALPINE = { image: 'alpine/k8s:1.31.4' };
+
+export const rootImageRefused: Rule = {
+  id: 'root-image-refused',
+  severity: 'error',
+  summary: 'A container must not run as root, but its image or its runAsUser says root.',
+  symptom: 'container has runAsNonRoot and image will run as root; CreateContainerConfigError',
+  example: {
+    failing: { ...ALPINE, sidecar: { securityContext: { runAsNonRoot: true } } },
+    passing: { ...ALPINE, sidecar: { securityContext: { runAsNonRoot: true, runAsUser: 999 } } },
+  },
+  *workload({ pod }) {
+    for (const container of pod.containers) {
+      if (container.user !== 0 || container.security('runAsNonRoot') !== true) continue;
+      yield {
+        at: below(container.place, 'securityContext'),
+        container,
+        // A platform may assign a user to a container that names none.
+        severity: provenOrLikely(container.declaredUser === 0),
+        message: `${capitalised(named(container))} has runAsNonRoot but would run as root, so the kubelet does not start it.`,
+        fix: 'Set securityContext.runAsUser: 999 on it.',
+      };
+    }
+  },
+};

@@ -1,0 +1,52 @@
+import { isWithin, parentOf } from '../../model/paths.ts';
+import { serverRepair, stagedFiles } from '../../repairs/tool.ts';
+import { quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, named, provenOrLikely } from '../wording.ts';
+
+const VAR_FILES = '/var/run/argocd';
+
+export const serverBinaryMissing: Rule = {
+  id: 'server-binary-missing',
+  severity: 'error',
+  summary: 'The argocd-cmp-server binary does not reach the sidecar.',
+  symptom: 'exec: "/var/run/argocd/argocd-cmp-server": stat: no such file or directory; RunContainerError',
+  repairs: 'A mount of the volume that the pod copies the binary into.',
+  example: { failing: { without: ['server'] }, passing: {} },
+  dispensable: ({ server }) => server?.resolution.state === 'found',
+  *sidecar({ server, container, workload }) {
+    if (!server || workload.wrongHost) return;
+    const { resolution, command } = server;
+    const unmounted =
+      resolution.state === 'unknown' &&
+      isWithin(command.text, VAR_FILES) &&
+      !container.locate(command.text) &&
+      !container.hasUnplacedMounts;
+    if (resolution.state !== 'missing' && !unmounted) return;
+    const file = resolution.state === 'missing' ? resolution.at : undefined;
+    const [staged] = stagedFiles(container, workload.disk, server.name);
+    const missing = `${capitalised(named(container))} ${unmounted ? 'probably has' : 'has'} no ${command.text}`;
+    const report = {
+      at: command.place,
+      severity: provenOrLikely(resolution.state === 'missing' && resolution.proven && server.flow.essential),
+    };
+    if (file?.danglesTo) {
+      const message = `${missing}: it is a link to ${file.danglesTo}, which is not there in this container.`;
+      yield { ...report, message, fix: `Mount the volume at ${parentOf(file.danglesTo)}, as the init container does.` };
+    } else if (staged) {
+      const message = `${missing}, because it does not mount volume ${quote(staged.volume)} there. It cannot start: "no such file or directory".`;
+      yield {
+        ...report,
+        message,
+        fix: `Mount volume ${quote(staged.volume)} at ${parentOf(command.text)}.`,
+        repair: serverRepair(server),
+      };
+    } else {
+      yield {
+        ...report,
+        message: `${missing}, because no init container copies it there. It cannot start: "no such file or directory".`,
+        fix: `Keep the copyutil init container in spec.template.spec.initContainers, and mount its volume at ${VAR_FILES} in both.`,
+      };
+    }
+  },
+};

@@ -1,0 +1,42 @@
+import { SERVER_FLAGS } from '../../model/argocd/sidecar.ts';
+import { SERVER_PROGRAM } from '../../model/paths.ts';
+import { since } from '../../model/version.ts';
+import { flagMistakes } from '../../programs/cobra.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, named, provenOrLikely, reportMistakes } from '../wording.ts';
+
+const VALUES = {
+  '--loglevel': /^(?:trace|debug|info|warn|warning|error|fatal|panic|)$/i,
+  '--logformat': /^(?:json|text)$/i,
+};
+
+export const serverCommandInvalid: Rule = {
+  id: 'server-command-invalid',
+  severity: 'error',
+  summary: "The sidecar's command does not start the plugin server, or gives it a flag that it refuses.",
+  symptom: 'Error: unknown flag; Unknown log level; tini prints its usage; CrashLoopBackOff',
+  example: {
+    failing: { sidecar: { args: ['--log-level=debug'] } },
+    passing: { sidecar: { args: ['--loglevel=debug'] } },
+  },
+  *sidecar({ server, container, flags, serverVersion }) {
+    if (!server) {
+      if (!container.image.isOfficial || container.writtenArgv().length > 0 || !container.pod.isWhole) return;
+      const message = `${capitalised(named(container))} has no command, and the Argo CD image starts nothing by itself.`;
+      yield { at: container.place, message, fix: `Add command: [/var/run/argocd/${SERVER_PROGRAM}].` };
+      return;
+    }
+    // A later release may have flags that are not known here.
+    const known = serverVersion !== undefined && !since(serverVersion, '3.6');
+    yield* reportMistakes(flagMistakes(SERVER_PROGRAM, flags, SERVER_FLAGS, known), server.run, server.flow.essential);
+    for (const [flag, valid] of Object.entries(VALUES)) {
+      const value = flags.get(flag);
+      if (!value || !isKnown(value.text) || valid.test(value.text)) continue;
+      const message = `${SERVER_PROGRAM} exits at start, because it does not know ${flag} ${quote(value.text)}.`;
+      const fix = flag === '--loglevel' ? 'Use debug, info, warn or error.' : 'Use json or text.';
+      yield { at: value.place, subject: flag, message, fix, severity: provenOrLikely(server.flow.essential) };
+    }
+  },
+};

@@ -1,0 +1,26 @@
+import { SERVER_PROGRAM } from '../../model/paths.ts';
+import { before, since } from '../../model/version.ts';
+import { isBundled } from '../../programs/build.ts';
+import type { Rule } from '../rule.ts';
+import { officialImage } from '../setup.ts';
+import { capitalised, named, provenOrLikely } from '../wording.ts';
+
+const OWN_BINARY = { sidecar: { command: ['/usr/local/bin/argocd-cmp-server'] }, image: officialImage('v2.11.7') };
+
+export const serverTooOld: Rule = {
+  id: 'server-too-old',
+  severity: 'error',
+  summary: 'The sidecar runs a plugin server that is too old for the repo-server to talk to.',
+  symptom: 'unknown method CheckPluginConfiguration for service plugin.ConfigManagementPluginService',
+  versions: 'A repo-server of 2.13 or later, with a plugin server before 2.13.',
+  example: { failing: OWN_BINARY, passing: { image: OWN_BINARY.image } },
+  *sidecar({ server, serverVersion, workload, container }) {
+    if (!server || !since(workload.version, '2.13') || !before(serverVersion, '2.13')) return;
+    yield {
+      at: server.command.place,
+      severity: provenOrLikely(isBundled(server) && workload.repoServer?.container.image.isOfficial === true),
+      message: `${capitalised(named(container))} runs a plugin server from before 2.13, which lacks a call that this repo-server makes, so its plugin is never chosen.`,
+      fix: `Start /var/run/argocd/${SERVER_PROGRAM}, copied from the repo-server's own image.`,
+    };
+  },
+};

@@ -1,0 +1,45 @@
+import { SERVER_PROGRAM } from '../../model/paths.ts';
+import type { Rule } from '../rule.ts';
+import { officialImage } from '../setup.ts';
+import { capitalised, named, provenOrLikely } from '../wording.ts';
+
+const API_SERVER = { name: 'server', image: officialImage(), command: ['argocd-server'] };
+
+export const sidecarMisplaced: Rule = {
+  id: 'sidecar-misplaced',
+  severity: 'error',
+  summary:
+    'The plugin server runs somewhere other than beside the repo-server: in another component, or as an init container.',
+  symptom: 'volumeMounts[0].name: Not found: "var-files"; the Pod stays in Init',
+  example: { failing: { main: API_SERVER }, passing: {} },
+  *workload(workload) {
+    const { wrongHost, sidecars, components } = workload;
+    for (const { container } of wrongHost ? sidecars : []) {
+      yield {
+        at: container.place,
+        container,
+        // With its volumes declared it does no harm, and no good.
+        severity: provenOrLikely(container.mounts.some((mount) => !mount.volume) && !workload.pod.hasUnnamedVolumes),
+        message: `${capitalised(named(container))} runs the plugin server beside ${wrongHost?.name}, which is not the repo-server. Only a repo-server calls plugins, through a volume of its own pod.`,
+        fix: "Move the container and its volumes to the repo-server's pod.",
+      };
+    }
+    for (const { name, container, call } of components) {
+      if (
+        name !== SERVER_PROGRAM ||
+        !container.isInit ||
+        !call.flow.essential ||
+        call.run.calls.length > 1 ||
+        call.args.some(({ text }) => /^-(?:h|-help)$/.test(text))
+      )
+        continue;
+      const message = `${capitalised(named(container))} runs the plugin server, which never ends, so the Pod stays in Init.`;
+      yield {
+        at: container.place,
+        container,
+        message,
+        fix: 'Move it to spec.template.spec.containers, or give it restartPolicy: Always.',
+      };
+    }
+  },
+};

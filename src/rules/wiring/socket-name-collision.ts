@@ -1,0 +1,50 @@
+import { socketLink } from '../../model/argocd/socket.ts';
+import { placeIn, type Plugin } from '../../model/plugin/plugin.ts';
+import { quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import { configMount, definitionText, type Setup, sidecarOf } from '../setup.ts';
+import { provenOrLikely } from '../wording.ts';
+
+function second(name: string): Setup {
+  const sidecar = sidecarOf({
+    without: ['config', 'tmp'],
+    mounts: [configMount('charts.yaml')],
+    sidecar: { name: 'charts' },
+  });
+  return {
+    files: { 'charts.yaml': definitionText(name, { generate: { command: ['helm', 'template', '.'] } }) },
+    containers: [sidecar],
+  };
+}
+
+export const socketNameCollision: Rule = {
+  id: 'socket-name-collision',
+  severity: 'error',
+  summary: 'Two sidecars serve plugins of the same name and version, so one replaces the socket of the other.',
+  symptom: 'Applications are rendered by the wrong plugin, and which one changes with each restart.',
+  example: { failing: second('render'), passing: second('charts') },
+  *workload({ sidecars }) {
+    const owners = new Map<string, Plugin>();
+    const plugins = sidecars.flatMap((sidecar) =>
+      sidecar.plugin && socketLink(sidecar)?.shared ? [sidecar.plugin] : [],
+    );
+    // Sorted, so that the order of the containers decides nothing.
+    for (const plugin of plugins.sort((a, b) => (a.container.name < b.container.name ? -1 : 1))) {
+      const { spec, container, definition } = plugin;
+      const first = owners.get(spec.fullName);
+      if (!first) {
+        owners.set(spec.fullName, plugin);
+        continue;
+      }
+      yield {
+        at: first.definition.text === definition.text ? container.place : placeIn(plugin, 'metadata', 'name'),
+        container,
+        subject: spec.fullName,
+        // Twins that do the same still render.
+        severity: provenOrLikely(JSON.stringify(first.spec.commands) !== JSON.stringify(spec.commands)),
+        message: `Containers ${quote(first.container.name)} and ${quote(container.name)} both serve plugin ${quote(spec.fullName)}. They share one socket, so the last to start takes all requests.`,
+        fix: 'Give each definition its own metadata.name, and mount a different one in each sidecar.',
+      };
+    }
+  },
+};

@@ -1,0 +1,41 @@
+import { socketLink } from '../../model/argocd/socket.ts';
+import { parentOf, SOCKET_DIRECTORY } from '../../model/paths.ts';
+import { placeIn } from '../../model/plugin/plugin.ts';
+import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { provenOrLikely } from '../wording.ts';
+
+const LONGEST_SOCKET_PATH = 107;
+
+export const socketNameInvalid: Rule = {
+  id: 'socket-name-invalid',
+  severity: 'error',
+  summary: "The plugin's name and version give a socket path that cannot be bound.",
+  symptom: 'listen unix /home/argocd/cmp-server/plugins/x.sock: bind: invalid argument',
+  example: { failing: { spec: { version: 'release/1' } }, passing: { spec: { version: 'release-1' } } },
+  *plugin(plugin) {
+    const { spec, sidecar } = plugin;
+    const directory = sidecar?.socketDirectory ?? { path: SOCKET_DIRECTORY, sure: false };
+    const at = placeIn(plugin, ...(spec.version.includes('/') ? ['spec', 'version'] : ['metadata', 'name']));
+    const room = LONGEST_SOCKET_PATH - Buffer.byteLength(`${directory.path}/.sock`);
+    const length = Buffer.byteLength(spec.fullName);
+    if (spec.fullName.includes('/')) {
+      const parent = sidecar?.workload.disk.find(sidecar.container, parentOf(`${directory.path}/${spec.fullName}`));
+      const message = `Plugin ${quote(spec.fullName)} names its socket, and a "/" in it makes the server exit with "bind: no such file or directory".`;
+      yield { at, message, fix: 'Use "-" in place of "/".', severity: provenOrLikely(parent?.state === 'absent') };
+    } else if (length > room && isKnown(directory.path)) {
+      yield {
+        at,
+        // An unseen variable may give a shorter directory, but only so much shorter, and only onto a mount.
+        severity: provenOrLikely(
+          directory.sure ||
+            length > LONGEST_SOCKET_PATH - 7 ||
+            (sidecar !== undefined && socketLink(sidecar)?.shared === true),
+        ),
+        message: `Name and version of plugin ${quote(spec.name)} take ${length} bytes, and a socket in ${directory.path} has room for ${room}: the server exits with "bind: invalid argument".`,
+        fix: 'Shorten metadata.name or spec.version.',
+      };
+    }
+  },
+};

@@ -1,0 +1,61 @@
+import { Sidecar } from '../../model/argocd/sidecar.ts';
+import { socketLink, type SocketLink } from '../../model/argocd/socket.ts';
+import { below } from '../../model/object.ts';
+import { mountRepair } from '../../repairs/addition.ts';
+import { quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, named, provenOrLikely, unlessSetIn } from '../wording.ts';
+
+/** Whether the two sides stay apart whatever an unseen variable makes of either directory. */
+function isProven({ container }: Sidecar, { own, watched, repoServer, watchedLocation }: SocketLink): boolean {
+  const reachable = watched.sure
+    ? [watchedLocation?.mount]
+    : repoServer.mounts.filter(({ volume, path }) => !volume?.readOnly && path !== '/tmp');
+  return (
+    (own.sure && watched.sure) || !container.mounts.some(({ name }) => reachable.some((mount) => mount?.name === name))
+  );
+}
+
+export const socketNotShared: Rule = {
+  id: 'socket-not-shared',
+  severity: 'error',
+  summary: 'The sidecar makes its socket where the repo-server does not look, or cannot make it.',
+  symptom:
+    'listen unix /home/argocd/cmp-server/plugins/x.sock: bind: no such file or directory; could not find plugin supporting the given repository',
+  repairs: "A mount of the volume that holds the repo-server's socket directory.",
+  example: { failing: { without: ['socket'] }, passing: {} },
+  dispensable: (sidecar) => socketLink(sidecar)?.shared === true,
+  *sidecar(sidecar) {
+    const { container } = sidecar;
+    const link = socketLink(sidecar);
+    if (!link || link.shared === undefined) return;
+    const { own, ownLocation, watched, watchedLocation, repoServer } = link;
+    if (link.shared) {
+      if (!ownLocation?.mount.readOnly) return;
+      const message = `${capitalised(named(container))} mounts the socket directory read-only, so the plugin server exits with "bind: read-only file system".`;
+      yield {
+        at: below(ownLocation.mount.place, 'readOnly'),
+        message,
+        fix: 'Remove readOnly from the mount.',
+        severity: provenOrLikely(own.sure),
+      };
+      return;
+    }
+    const severity = provenOrLikely(isProven(sidecar, link));
+    if (!watchedLocation) {
+      const message = `The repo-server's socket directory, ${watched.path}, is on no volume, so it can see no sidecar's socket.`;
+      const fix = `Mount one emptyDir there in ${named(repoServer)}, and at ${own.path} in each sidecar.`;
+      yield { at: below(repoServer.place, 'volumeMounts'), severity, message, fix };
+      return;
+    }
+    const { name } = watchedLocation.mount;
+    const subPath = watchedLocation.inVolume.slice(1);
+    yield {
+      at: ownLocation?.mount.place ?? below(container.place, 'volumeMounts'),
+      severity,
+      message: `The socket directory of ${named(container)}, ${own.path}, is not the one that the repo-server watches, so its plugin is never found.${severity === 'error' ? '' : unlessSetIn(container, 'ARGOCD_PLUGINSOCKFILEPATH')}`,
+      fix: `Mount volume ${quote(name)} at ${own.path}${subPath && `, with subPath ${quote(subPath)}`}.`,
+      repair: mountRepair(container, { name, mountPath: own.path, ...(subPath && { subPath }) }),
+    };
+  },
+};

@@ -1,0 +1,41 @@
+import { entryOf, keysOf } from '../../model/data.ts';
+import { valueOf } from '../../model/lookup.ts';
+import { below } from '../../model/object.ts';
+import { CONFIG_DIRECTORY } from '../../model/paths.ts';
+import { listed, quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import type { Setup } from '../setup.ts';
+import { provenOrLikely } from '../wording.ts';
+
+function withItem(key: string): Setup {
+  const volume = { name: 'items', configMap: { name: 'plugins', items: [{ key, path: 'plugin.yaml' }] } };
+  return { without: ['config'], mounts: [{ name: 'items', mountPath: CONFIG_DIRECTORY }], volumes: [volume] };
+}
+
+export const volumeKeyMissing: Rule = {
+  id: 'volume-key-missing',
+  severity: 'error',
+  summary: "The items of a sidecar's volume name a key that its ConfigMap or Secret does not have.",
+  symptom: 'MountVolume.SetUp failed: configmap references non-existent config key; ContainerCreating',
+  example: { failing: withItem('plugin.yaml'), passing: withItem('render.yaml') },
+  *sidecar({ container }) {
+    for (const volume of new Set(container.mounts.map((mount) => mount.volume))) {
+      for (const { reference, items } of volume?.projections ?? []) {
+        // Kubernetes publishes kube-root-ca.crt itself.
+        if (!reference || !items || reference.optional || reference.name === 'kube-root-ca.crt') continue;
+        const holder = valueOf(container.pod.neighbour(reference.kind, reference.name));
+        const item = holder && items.find(({ key }) => isKnown(key) && !entryOf(holder, key));
+        if (!holder || !item) continue;
+        yield {
+          at: below(item.place, 'key'),
+          subject: `${reference.name}/${item.key}`,
+          // Controllers fill Secrets and trust bundles after they are created.
+          severity: provenOrLikely(holder.kind === 'ConfigMap' && keysOf(holder).length > 0),
+          message: `${reference.kind} ${reference.name} has no key ${quote(item.key)}, so the volume cannot be set up and the Pod stays in ContainerCreating.`,
+          fix: `Name a key that exists: ${listed(keysOf(holder).sort(), 'or')}.`,
+        };
+      }
+    }
+  },
+};

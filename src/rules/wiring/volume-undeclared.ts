@@ -1,0 +1,50 @@
+import { below } from '../../model/object.ts';
+import { inferVolume, type Use } from '../../repairs/undeclared.ts';
+import { LIMITS } from '../../text/limits.ts';
+import { quote } from '../../text/quote.ts';
+import { didYouMean } from '../../text/suggest.ts';
+import { isKnown } from '../../text/unknown.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, named } from '../wording.ts';
+
+const CACHE = { mounts: [{ name: 'cache', mountPath: '/cache' }] };
+
+export const volumeUndeclared: Rule = {
+  id: 'volume-undeclared',
+  severity: 'error',
+  summary: 'A container mounts a volume that the pod does not declare.',
+  symptom: 'spec.template.spec.containers[1].volumeMounts[0].name: Not found',
+  repairs:
+    'An emptyDir for scratch space or for a volume that an init container fills. A ConfigMap volume when a ConfigMap has that name, or is the only plugin ConfigMap with that key.',
+  example: { failing: CACHE, passing: { ...CACHE, volumes: [{ name: 'cache', emptyDir: {} }] } },
+  *workload(workload, world) {
+    const { pod } = workload;
+    if (pod.hasUnnamedVolumes || workload.wrongHost) return;
+    const undeclared = new Map<string, Use[]>();
+    for (const container of pod.containers) {
+      for (const mount of container.mounts) {
+        if (mount.volume || !mount.name || !isKnown(mount.name)) continue;
+        undeclared.set(mount.name, [
+          ...(undeclared.get(mount.name) ?? []).slice(0, LIMITS.containers),
+          { container, mount },
+        ]);
+      }
+    }
+    for (const [name, uses] of [...undeclared].slice(0, LIMITS.containers)) {
+      const [first] = uses;
+      if (!first) continue;
+      // A name that is one slip away from an unused volume is a misspelling, and no missing volume.
+      const unused = [...pod.volumes.keys()].filter((other) => !pod.mountedVolumes.has(other));
+      const suggestion = didYouMean(name, unused);
+      const volume = suggestion ? undefined : inferVolume(name, uses, workload, world);
+      yield {
+        at: below(first.mount.place, 'name'),
+        container: first.container,
+        subject: name,
+        message: `${capitalised(named(first.container))} mounts volume ${quote(name)}, which the pod does not declare, so Kubernetes refuses it with "Not found".`,
+        fix: `Declare it under spec.template.spec.volumes${volume ? '' : ', with its source (emptyDir, configMap, secret)'}.${suggestion}`,
+        repair: volume && [{ volume }],
+      };
+    }
+  },
+};

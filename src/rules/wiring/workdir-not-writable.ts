@@ -1,0 +1,50 @@
+import { Sidecar } from '../../model/argocd/sidecar.ts';
+import { below } from '../../model/object.ts';
+import { isWithin, SERVER_HOME } from '../../model/paths.ts';
+import { before } from '../../model/version.ts';
+import { freshVolumeName, mountRepair } from '../../repairs/addition.ts';
+import type { Rule } from '../rule.ts';
+import { capitalised, named, provenOrLikely } from '../wording.ts';
+
+const READ_ONLY = { sidecar: { securityContext: { runAsUser: 999, readOnlyRootFilesystem: true } } };
+
+function canWriteWorkDirectory({ container, workDirectory }: Sidecar): boolean | undefined {
+  return container.canWrite(`${workDirectory.path}/_cmp_server`);
+}
+
+export const workdirNotWritable: Rule = {
+  id: 'workdir-not-writable',
+  severity: 'error',
+  summary:
+    'The plugin server cannot create its work directory, usually because the root is read-only and /tmp is no volume.',
+  symptom: 'mkdir /tmp/_cmp_server: read-only file system',
+  versions: '2.4 and later.',
+  repairs: "An emptyDir of the sidecar's own, under a read-only root.",
+  example: { failing: { ...READ_ONLY, without: ['tmp'] }, passing: READ_ONLY },
+  dispensable: (sidecar) => canWriteWorkDirectory(sidecar) === true,
+  *sidecar(sidecar) {
+    const { container, workload } = sidecar;
+    if (before(workload.version, '2.4') || canWriteWorkDirectory(sidecar) !== false) return;
+    const { path, sure } = sidecar.workDirectory;
+    // An unseen variable could move it, but only onto a volume that has no other job.
+    const spare = container.mounts.some(
+      (mount) =>
+        !mount.subPath &&
+        container.canWrite(mount.path) !== false &&
+        !isWithin(mount.path, SERVER_HOME) &&
+        mount.path !== '/var/run/argocd',
+    );
+    const name = freshVolumeName(container.pod, `tmp-${container.name}`);
+    yield {
+      at: container.locate(path)?.mount.place ?? below(container.place, 'securityContext', 'readOnlyRootFilesystem'),
+      severity: provenOrLikely(
+        (sure || !spare) && (container.readOnlyRoot || container.image.proven || container.locate(path) !== undefined),
+      ),
+      message: `${capitalised(named(container))} cannot write to ${path}${container.readOnlyRoot ? ' (readOnlyRootFilesystem)' : ''}, so the plugin server exits when it creates its work directory there.`,
+      fix: `Mount a writable emptyDir of its own at ${path}.`,
+      repair: container.readOnlyRoot
+        ? mountRepair(container, { name, mountPath: path }, { name, emptyDir: {} })
+        : undefined,
+    };
+  },
+};
