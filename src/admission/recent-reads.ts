@@ -1,0 +1,33 @@
+import type { Answers } from '../engine/gathering.ts';
+
+const LIFETIME_MS = 1000;
+const MOST_ENTRIES = 200;
+
+/** Keeps the neighbours of an object for a moment, so that a burst of reviews does not become load on the API server. */
+export class RecentReads {
+  private readonly entries = new Map<string, { namespace: string; answers: Answers; expires: number }>();
+
+  /** The answers for a key, and whether an earlier review has put some there. */
+  open(key: string, namespace: string): { answers: Answers; reused: boolean } {
+    const now = performance.now();
+    // Entries are in the order of their age.
+    for (const [oldest, { expires }] of this.entries) {
+      if (expires > now && this.entries.size < MOST_ENTRIES) break;
+      this.entries.delete(oldest);
+    }
+    const known = this.entries.get(key);
+    if (known) return { answers: known.answers, reused: true };
+    const answers: Answers = new Map();
+    this.entries.set(key, { namespace, answers, expires: now + LIFETIME_MS });
+    return { answers, reused: false };
+  }
+
+  forget(key: string): void {
+    this.entries.delete(key);
+  }
+
+  /** A ConfigMap of this namespace is about to change. */
+  forgetNamespace(namespace: string): void {
+    for (const [key, entry] of this.entries) if (entry.namespace === namespace) this.entries.delete(key);
+  }
+}

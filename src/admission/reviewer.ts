@@ -1,0 +1,115 @@
+import { Engine } from '../engine/engine.ts';
+import { Gathering, type Unread } from '../engine/gathering.ts';
+import { withOperatorWording } from '../model/argocd/operator.ts';
+import { dig, isMap } from '../model/fields.ts';
+import { identityOf } from '../model/object-set.ts';
+import { isApplication, kindOf, type KubeObject, objectOf, WORKLOAD_KINDS } from '../model/object.ts';
+import type { ObjectSource } from '../model/source.ts';
+import { LIMITS } from '../text/limits.ts';
+import { messageOf, printable, shorten } from '../text/quote.ts';
+import { mutate } from './mutate.ts';
+import { RecentReads } from './recent-reads.ts';
+import type { AdmissionRequest, AdmissionResponse, Decision, Door, Reviewer, ReviewerSettings } from './review.ts';
+import { emptyRuling, type Ruling, type Session } from './session.ts';
+import { validate } from './validate.ts';
+import { denialStatus, fitWarnings, warningForUnread } from './wording.ts';
+
+// Of the time that there is, the rest is kept for deciding on what has been read.
+const SHARE_FOR_LOOKUPS = 0.8;
+
+const JUDGED = new Set<string>([...WORKLOAD_KINDS, 'Pod', 'ConfigMap', 'Application', 'ApplicationSet', 'ArgoCD']);
+
+function objectIn(request: AdmissionRequest, body: unknown): KubeObject | undefined {
+  const kind = JUDGED.has(request.kind.kind) ? kindOf(request.kind.kind, request.kind.group ?? '') : undefined;
+  if (!kind || !isMap(body)) return undefined;
+  const object = objectOf(kind, body, 'default');
+  return withOperatorWording({
+    ...object,
+    namespace: request.namespace || object.namespace,
+    name: object.name || (request.name ?? ''),
+  });
+}
+
+function isJudged(request: AdmissionRequest, object: KubeObject): boolean {
+  const written = (request.operation === 'CREATE' || request.operation === 'UPDATE') && !request.subResource;
+  return written && !dig(object.body, 'metadata', 'deletionTimestamp');
+}
+
+function auditAnnotations(ruling: Ruling, unread: readonly Unread[]): Record<string, string> | undefined {
+  const lists = {
+    denied: ruling.denials.map(({ rule }) => rule),
+    findings: ruling.findings.map(({ rule }) => rule),
+    repairs: ruling.repairs,
+    ignored: ruling.ignored,
+    unchecked: unread.slice(0, 10).map(({ what }) => printable(shorten(what, 200))),
+  };
+  const entries = Object.entries(lists).filter(([, items]) => items.length > 0);
+  return entries.length > 0
+    ? Object.fromEntries(entries.map(([key, items]) => [key, [...new Set(items)].join(',')]))
+    : undefined;
+}
+
+function decide(
+  request: AdmissionRequest,
+  object: KubeObject | undefined,
+  ruling: Ruling,
+  unread: readonly Unread[],
+): Decision {
+  const { denials, patch, findings, repairs, ignored, crashes } = ruling;
+  // What is unread by configuration would be on every reply, so it is mentioned only beside something else.
+  const mentioned = unread.filter(({ expected }) => !expected || findings.length > 0);
+  const notes = [
+    ...crashes
+      .slice(0, 3)
+      .map(({ rule }) => `cmp-guard skipped [${rule}] after an internal error; please report this.`),
+    ...(mentioned.length > 0 ? [warningForUnread(mentioned)] : []),
+  ];
+  const response: AdmissionResponse = { uid: request.uid, allowed: denials.length === 0 };
+  if (ruling.warnings.length + notes.length > 0) response.warnings = fitWarnings(ruling.warnings, notes);
+  if (object && denials.length > 0) response.status = denialStatus(denials, object);
+  if (patch.length > 0)
+    Object.assign(response, { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') });
+  if (findings.length + repairs.length + ignored.length + unread.length > 0)
+    response.auditAnnotations = auditAnnotations(ruling, unread);
+  const passed = response.patch ? 'patched' : response.warnings ? 'warned' : object ? 'allowed' : 'skipped';
+  return {
+    response,
+    result: response.allowed ? passed : 'denied',
+    object: { kind: request.kind.kind, namespace: request.namespace ?? '', name: object?.name ?? request.name ?? '' },
+    findings: findings.map(({ rule, severity }) => ({ rule, severity })),
+    repairs,
+    ignored,
+    crashes,
+  };
+}
+
+/** Whether a ruling is too weighty to rest on anything but a fresh read. */
+function needsFreshReads({ denials, patch, findings }: Ruling, door: Door): boolean {
+  return denials.length > 0 || patch.length > 0 || (door === 'mutate' && findings.length > 0);
+}
+
+export function createReviewer(engine: Engine, source: ObjectSource, settings: ReviewerSettings): Reviewer {
+  const recent = new RecentReads();
+  return async (door, request, budgetMs) => {
+    const deadline = performance.now() + budgetMs * SHARE_FOR_LOOKUPS;
+    const object = objectIn(request, request.object);
+    if (!object || !isJudged(request, object)) return decide(request, undefined, emptyRuling(), []);
+    const previous = request.operation === 'UPDATE' ? objectIn(request, request.oldObject) : undefined;
+    const dryRun = request.dryRun === true;
+    if (object.kind === 'ConfigMap') recent.forgetNamespace(object.namespace);
+    // Applications have the same neighbours, and come in thousands.
+    const key = `${isApplication(object) ? `Application/${object.namespace}` : identityOf(object)}/${dryRun}`;
+    try {
+      for (;;) {
+        const { answers, reused } = recent.open(key, object.namespace);
+        const gathering = new Gathering(source, { answers, deadline, mostLookups: LIMITS.lookups });
+        const session: Session = { engine, settings, object, previous, dryRun, gathering };
+        const ruling = await gathering.settle(() => (door === 'validate' ? validate(session) : mutate(session)));
+        if (!reused || !needsFreshReads(ruling, door)) return decide(request, object, ruling, gathering.unread);
+        recent.forget(key);
+      }
+    } catch (error) {
+      return decide(request, object, { ...emptyRuling(), crashes: [{ rule: 'review', error: messageOf(error) }] }, []);
+    }
+  };
+}

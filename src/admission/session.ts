@@ -1,0 +1,52 @@
+import type { toJsonPatch } from '../engine/patch.ts';
+import { Engine, type Purpose } from '../engine/engine.ts';
+import { type Crash, Evaluation } from '../engine/evaluation.ts';
+import type { Diagnostic, Finding } from '../engine/finding.ts';
+import { Gathering, withObject } from '../engine/gathering.ts';
+import type { KubeObject } from '../model/object.ts';
+import type { ReviewerSettings } from './review.ts';
+
+/** One review of one object. */
+export interface Session {
+  engine: Engine;
+  settings: ReviewerSettings;
+  object: KubeObject;
+  /** The stored object, on UPDATE. */
+  previous: KubeObject | undefined;
+  dryRun: boolean;
+  gathering: Gathering;
+}
+
+/** What a door decides, before it is put into words. */
+export interface Ruling {
+  denials: Diagnostic[];
+  /** Most important first. */
+  warnings: string[];
+  findings: Finding[];
+  ignored: string[];
+  crashes: Crash[];
+  patch: ReturnType<typeof toJsonPatch>;
+  repairs: string[];
+}
+
+export function emptyRuling(): Ruling {
+  return { denials: [], warnings: [], findings: [], ignored: [], crashes: [], patch: [], repairs: [] };
+}
+
+export function rulingOn({ findings, ignored, crashes }: Evaluation): Ruling {
+  return {
+    ...emptyRuling(),
+    findings: findings.filter(({ severity }) => severity !== 'info'),
+    ignored: [...ignored],
+    crashes,
+  };
+}
+
+/** Judges one object among its neighbours as they will be once it is stored. */
+export function evaluateStored(
+  { engine, gathering, previous }: Session,
+  purpose: Purpose,
+  object: KubeObject,
+): Evaluation {
+  return engine.evaluate(purpose, [object], withObject(gathering, object), previous);
+}

@@ -1,0 +1,112 @@
+import { withoutRepeats } from '../engine/engine.ts';
+import { Evaluation } from '../engine/evaluation.ts';
+import { describeFinding, type Finding, identityOfFinding, isError } from '../engine/finding.ts';
+import { withObject } from '../engine/gathering.ts';
+import { expandOperatorResource } from '../model/argocd/operator.ts';
+import { dig } from '../model/fields.ts';
+import { valueOf } from '../model/lookup.ts';
+import { isOperatorOwned, isSettings, isWorkload, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import { Provenance } from '../model/provenance.ts';
+import { blindSource, type Neighbours } from '../model/source.ts';
+import { mayRunArgocd, unlessTooLarge } from '../model/world.ts';
+import { evaluateStored, type Ruling, rulingOn, type Session } from './session.ts';
+import { warningFor } from './wording.ts';
+
+// The decision policy. The numbers are those of docs/decisions.md.
+
+const APPLY_AGAIN = ' If the ConfigMap is in the same bundle, apply again.';
+
+function errorIdentities({ findings }: Pick<Evaluation, 'findings'>): Set<string> {
+  return new Set(findings.filter(isError).map(identityOfFinding));
+}
+
+/** 1: what may be denied at all. */
+export function isDeniable(object: KubeObject): boolean {
+  if (isOperatorOwned(object)) return false;
+  return object.kind === 'ConfigMap' ? !isSettings(object) : isWorkload(object) && object.kind !== 'Pod';
+}
+
+function evaluateWrite(session: Session): Evaluation {
+  const { object, engine, gathering, previous } = session;
+  if (object.kind !== 'ArgoCD') return evaluateStored(session, 'admission', object);
+  const derived = expandOperatorResource(object, new Provenance());
+  return engine.evaluate('admission', derived, withObject(gathering, ...derived), previous);
+}
+
+/** 2: what a ConfigMap does to the live workloads that use it. */
+function inLiveWorkloads({ engine, gathering, object, previous }: Session): {
+  broken: Finding[];
+  works: (finding: Finding) => boolean;
+} {
+  const uses = ({ body }: KubeObject): boolean =>
+    JSON.stringify(dig(body, 'spec', 'template', 'spec') ?? '').includes(JSON.stringify(object.name));
+  const workloads = WORKLOAD_KINDS.flatMap((kind) => valueOf(gathering.list(kind, object.namespace)) ?? [])
+    .filter(mayRunArgocd)
+    .filter(uses);
+  const judge = (neighbours: Neighbours): Evaluation => engine.evaluate('admission', workloads, neighbours);
+  const identity = (finding: Finding): string =>
+    `${finding.target.name}\n${finding.severity}\n${identityOfFinding(finding)}`;
+  const after = judge(withObject(gathering, object));
+  const earlier = new Set(
+    after.findings.length > 0
+      ? judge(previous ? withObject(gathering, previous) : gathering).findings.map(identity)
+      : [],
+  );
+  const sidecars = workloads.flatMap((workload) => unlessTooLarge(() => after.world.workload(workload).sidecars) ?? []);
+  return {
+    broken: after.findings.filter((finding) => finding.severity !== 'info' && !earlier.has(identity(finding))),
+    // In the sidecar that serves it, "helm" may turn out to be a wrapper that takes other arguments.
+    works: ({ rule, at }) =>
+      sidecars.some(
+        ({ plugin }) => plugin?.definition.place.object === object && plugin.definition.key === at.path.at(-1),
+      ) &&
+      !after.findings.some((finding) => finding.rule === rule && isError(finding)) &&
+      !after.ignored.has(rule),
+  };
+}
+
+export function validate(session: Session): Ruling {
+  const { engine, object, previous, dryRun, settings } = session;
+  const ruling = rulingOn(evaluateWrite(session));
+  let errors = isDeniable(object) ? ruling.findings.filter(isError) : [];
+  const elsewhere: string[] = [];
+
+  if (object.kind === 'ConfigMap' && !isSettings(object)) {
+    const { broken, works } = inLiveWorkloads(session);
+    errors = errors.filter((finding) => !works(finding));
+    const own = new Set(ruling.findings.map(({ rule, message }) => rule + message));
+    for (const finding of withoutRepeats(broken)) {
+      if (!own.has(finding.rule + finding.message))
+        elsewhere.push(warningFor(finding, `In ${finding.target.kind} ${finding.target.name}: `));
+    }
+  }
+
+  // 6: only what this write brings in.
+  const inherited =
+    previous && errors.length > 0 ? errorIdentities(evaluateStored(session, 'admission', previous)) : undefined;
+  errors = errors.filter((finding) => !inherited?.has(identityOfFinding(finding)));
+
+  // 4: an error that shows with no neighbour in sight rests on the object alone.
+  const intrinsic =
+    isWorkload(object) && errors.length > 0
+      ? errorIdentities(engine.evaluate('admission', [object], blindSource(), previous))
+      : undefined;
+  const restsOnNeighbour = (finding: Finding): boolean => intrinsic?.has(identityOfFinding(finding)) === false;
+  if (dryRun) errors = errors.filter((finding) => !restsOnNeighbour(finding));
+
+  // 8: warn mode denies nothing.
+  const denied = new Set(errors);
+  if (settings.mode === 'enforce') {
+    ruling.denials = withoutRepeats(errors).map((finding) =>
+      describeFinding(restsOnNeighbour(finding) ? { ...finding, fix: finding.fix + APPLY_AGAIN } : finding),
+    );
+  } else ruling.warnings.push(...errors.map((finding) => warningFor(finding, 'Would deny: ')));
+  const rest = ruling.findings.filter((finding) => !denied.has(finding));
+  const [grave, slight] = [rest.filter(isError), rest.filter((finding) => !isError(finding))];
+  ruling.warnings.push(
+    ...grave.map((finding) => warningFor(finding)),
+    ...elsewhere,
+    ...slight.slice(0, 100).map((finding) => warningFor(finding)),
+  );
+  return ruling;
+}

@@ -1,0 +1,64 @@
+import { itemOf } from '../engine/patch.ts';
+import { describeFinding, type Diagnostic, type Finding, listNameOf, shownObject } from '../engine/finding.ts';
+import type { Unread } from '../engine/gathering.ts';
+import type { Made } from '../engine/mend.ts';
+import { textOf } from '../model/fields.ts';
+import { KINDS, type KubeObject } from '../model/object.ts';
+import { counted, listed, printable, quote, shorten } from '../text/quote.ts';
+import { toInlineYaml } from '../yaml/write.ts';
+import type { AdmissionResponse } from './review.ts';
+
+// Past these the API server cuts or drops warnings.
+const WARNING_LENGTH = 256;
+const MOST_WARNINGS = 16;
+const MOST_CAUSES = 20;
+
+export function warningFor(finding: Finding, preface: string = ''): string {
+  const { rule, message, fix } = describeFinding(finding);
+  return `cmp-guard [${rule}] ${preface}${message} ${fix.split('\n', 1)[0]}`;
+}
+
+export function warningForAddition({ rule, addition }: Pick<Made, 'rule' | 'addition'>, verb: string): string {
+  const opening = `cmp-guard [${rule}] ${verb} to ${listNameOf(addition)}`;
+  const whole = `${opening}; adopt it in the source manifest: ${toInlineYaml(itemOf(addition))}`;
+  const brief = `${opening} ${quote(textOf(itemOf(addition).name))}; "cmp-guard fix" writes it into the source manifest.`;
+  return whole.length <= WARNING_LENGTH ? whole : brief;
+}
+
+export function warningForUnread(unread: readonly Unread[]): string {
+  const reasons = [...new Set(unread.map(({ reason }) => reason))];
+  return `cmp-guard did not check ${listed(unread.slice(0, 3).map(({ what }) => what))}${unread.length > 3 ? ` and ${unread.length - 3} more` : ''}: ${reasons.join('; ')}.`;
+}
+
+/** One line each, as the API server needs them. `last` is always kept. */
+export function fitWarnings(warnings: readonly string[], last: readonly string[]): string[] {
+  const distinct = [...new Set(warnings)];
+  const room = Math.max(1, MOST_WARNINGS - last.length);
+  const shown =
+    distinct.length <= room
+      ? distinct
+      : [
+          ...distinct.slice(0, room - 1),
+          `cmp-guard has ${distinct.length - room + 1} more warnings; "cmp-guard check" lists them all.`,
+        ];
+  return [...shown, ...last].slice(0, MOST_WARNINGS).map((warning) => shorten(printable(warning), WARNING_LENGTH));
+}
+
+/** kubectl prints only the causes and Helm only the message, so each is complete by itself. */
+export function denialStatus(
+  denials: readonly Diagnostic[],
+  object: KubeObject,
+): NonNullable<AdmissionResponse['status']> {
+  const own = shownObject(object);
+  const causes = denials.slice(0, MOST_CAUSES).map(({ rule, path, message, fix, object: holder }) => ({
+    field: holder.kind === own.kind && holder.name === own.name ? path : `${holder.kind} ${holder.name}, ${path}`,
+    message: `cmp-guard [${rule}] ${message}\n  Fix: ${fix.replaceAll('\n', '\n    ')}`,
+  }));
+  const list = causes.map(({ field, message }) => `\n* ${field}: ${message}`).join('');
+  return {
+    code: 422,
+    reason: 'Invalid',
+    message: `${own.kind} "${own.name}" has ${counted(denials.length, 'fault')} that Argo CD would fail on:${list}`,
+    details: { group: KINDS[object.kind], kind: own.kind, name: own.name, causes },
+  };
+}
