@@ -1,10 +1,26 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
+import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { messageOf, printable } from '../text/quote.ts';
+import { defineAudit, defineCheck, defineExplain, defineFix, definePlugins } from './commands.ts';
 import { defineServe } from './serve.ts';
 import { defineVerify } from './verify.ts';
 
-const program = new Command('cmp-guard').description(manifest.description).version(manifest.version);
-defineServe(program);
-defineVerify(program);
-await program.parseAsync();
+const BAD_USAGE_OR_INPUT = 2;
+
+// A reader such as `head` may stop early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+const program = new Command('cmp-guard').description(manifest.description).version(manifest.version).exitOverride();
+for (const define of [defineCheck, defineFix, defineAudit, definePlugins, defineExplain, defineServe, defineVerify])
+  define(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Commander has already printed its own message.
+  if (!(error instanceof CommanderError)) process.stderr.write(`cmp-guard: ${printable(messageOf(error))}\n`);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : BAD_USAGE_OR_INPUT;
+}

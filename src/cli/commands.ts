@@ -1,0 +1,84 @@
+import { type Command, Option } from 'commander';
+import type { CheckFlags } from './check.ts';
+import type { FixFlags } from './fix.ts';
+import type { PluginsFlags } from './plugins.ts';
+import {
+  type ClusterFlags,
+  type EngineFlags,
+  PATHS_HELP,
+  type ReportFlags,
+  withClusterFlags,
+  withEngineFlags,
+  withExamples,
+  withReportFlags,
+} from './options.ts';
+
+// Each command's code is loaded only when it runs.
+
+export function defineCheck(program: Command): void {
+  const command = program
+    .command('check')
+    .description('Judge manifests, patches, Helm values and plugin.yaml files. Needs no cluster.')
+    .argument('<path...>', PATHS_HELP)
+    .option('--assume-repairs', 'judge workloads as the webhook would store them')
+    .action(async (paths: string[], flags: CheckFlags) => (await import('./check.ts')).check(paths, flags));
+  withReportFlags(withEngineFlags(command));
+  withExamples(
+    command,
+    'cmp-guard check argocd/',
+    'helm template argocd argo/argo-cd -f values.yaml | cmp-guard check -',
+  );
+  command.addHelpText('after', '\nExits with 0 for no error, 1 for errors, and 2 for bad usage or unreadable input.');
+}
+
+export function defineFix(program: Command): void {
+  const command = program
+    .command('fix')
+    .description("Print manifests with the webhook's repairs. Everything else stays byte for byte.")
+    .argument('<path...>', PATHS_HELP)
+    .addOption(new Option('--diff', 'print only what would change').conflicts('write'))
+    .option('--write', 'change the files')
+    .action(async (paths: string[], flags: FixFlags) => (await import('./fix.ts')).fix(paths, flags));
+  withExamples(withEngineFlags(command), 'cmp-guard fix --diff argocd/', 'cmp-guard fix --write values.yaml');
+}
+
+export function defineAudit(program: Command): void {
+  const command = program
+    .command('audit')
+    .description('Run every rule on a live cluster. Changes nothing.')
+    .action(async (flags: ClusterFlags & EngineFlags & ReportFlags) => (await import('./audit.ts')).audit(flags));
+  withReportFlags(withClusterFlags(withEngineFlags(command, "the namespace to read (default: the context's)")));
+  withExamples(command, 'cmp-guard audit -n argocd', 'kubectl cmp-guard audit -A --format json');
+}
+
+export function definePlugins(program: Command): void {
+  const command = program
+    .command('plugins')
+    .description('List each plugin sidecar: its name, definition, programs, token and Applications.')
+    .argument('[path...]', `${PATHS_HELP}; with none, the cluster is read`)
+    .addOption(new Option('--format <format>', 'how to print the list').choices(['text', 'json']).default('text'))
+    .action(async (paths: string[], flags: PluginsFlags) => (await import('./plugins.ts')).plugins(paths, flags));
+  withClusterFlags(withEngineFlags(command, 'the namespace to read; for files, that of objects that name none'));
+  withExamples(command, 'cmp-guard plugins -n argocd', 'cmp-guard plugins values.yaml apps/');
+}
+
+export function defineExplain(program: Command): void {
+  const command = program
+    .command('explain')
+    .description('Describe a rule, or list them all.')
+    .argument('[rule]', 'a rule id')
+    .addOption(
+      new Option('--example <which>', "print the whole manifests of the rule's example").choices([
+        'failing',
+        'passing',
+      ]),
+    )
+    .action(async (id: string | undefined, flags: { example?: 'failing' | 'passing' }) =>
+      (await import('./explain.ts')).explain(id, flags.example),
+    );
+  withExamples(
+    command,
+    'cmp-guard explain token-missing',
+    'cmp-guard explain token-missing --example failing | cmp-guard check -',
+  );
+}

@@ -1,0 +1,26 @@
+import { readFileSync } from 'node:fs';
+import { type Config, DEFAULT_CONFIG, parseConfig } from '../engine/config.ts';
+import { Engine } from '../engine/engine.ts';
+import { decodeText } from '../manifests/encoding.ts';
+import { parseVersion } from '../model/version.ts';
+import { messageOf, quote } from '../text/quote.ts';
+import type { EngineFlags } from './options.ts';
+
+function loadConfig(file: string | undefined): Config {
+  if (!file) return DEFAULT_CONFIG;
+  let text: string;
+  try {
+    text = decodeText(readFileSync(file)).text;
+  } catch (error) {
+    throw new Error(`cannot read the configuration file ${file}: ${messageOf(error)}`, { cause: error });
+  }
+  return parseConfig(text, file);
+}
+
+export function buildEngine({ config, argocdVersion }: EngineFlags): Engine {
+  const version = argocdVersion === undefined ? undefined : parseVersion(argocdVersion);
+  if (argocdVersion !== undefined && version === undefined) {
+    throw new Error(`--argocd-version takes a release such as 3.1 or v2.14.21, not ${quote(argocdVersion)}.`);
+  }
+  return new Engine({ config: loadConfig(config), argocdVersion: version });
+}

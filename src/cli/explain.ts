@@ -1,0 +1,23 @@
+import { explainRule, listRules } from '../report/rule-reference.ts';
+import { paintFor } from '../report/style.ts';
+import { RULES } from '../rules/index.ts';
+import { renderYaml } from '../rules/setup.ts';
+import { quote } from '../text/quote.ts';
+import { didYouMean } from '../text/suggest.ts';
+
+export function explain(id: string | undefined, example: 'failing' | 'passing' | undefined): void {
+  const paint = paintFor(process.stdout, process.env);
+  if (id === undefined && !example) return void process.stdout.write(listRules(paint));
+  const rule = RULES.find((each) => each.id === id);
+  if (!rule) {
+    const cause =
+      id === undefined
+        ? '--example needs a rule.'
+        : `there is no rule ${quote(id)}.${didYouMean(
+            id,
+            RULES.map((each) => each.id),
+          )}`;
+    throw new Error(`${cause} "cmp-guard explain" lists them.`);
+  }
+  process.stdout.write(example ? renderYaml(rule.example[example]) : explainRule(rule, paint));
+}

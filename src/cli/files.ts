@@ -1,0 +1,30 @@
+import { describeFinding, type Finding } from '../engine/finding.ts';
+import { assemble, type Bundle } from '../manifests/bundle.ts';
+import { type Inputs, readInputs } from '../manifests/input.ts';
+import { maskedFile } from '../manifests/masking.ts';
+import type { Excerpted } from '../report/outcome.ts';
+import { printable } from '../text/quote.ts';
+import type { FileFlags } from './options.ts';
+
+export async function loadBundle(
+  paths: readonly string[],
+  flags: FileFlags,
+): Promise<{ inputs: Inputs; bundle: Bundle }> {
+  const inputs = await readInputs(paths, () => process.stdin);
+  return { inputs, bundle: assemble(inputs, flags.namespace ?? 'argocd') };
+}
+
+/** Where in its file a finding is. */
+export function positioned(finding: Finding, { catalogue }: Bundle, withExcerpt: boolean): Excerpted {
+  const diagnostic = describeFinding(finding);
+  const position = catalogue.position(finding.at) ?? catalogue.position({ object: finding.target, path: [] });
+  if (!position) return diagnostic;
+  const { file, line, column } = position;
+  return {
+    ...diagnostic,
+    file: printable(file.name),
+    line,
+    column,
+    ...(withExcerpt && { excerpt: maskedFile(file).line(line, column) }),
+  };
+}

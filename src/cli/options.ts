@@ -1,0 +1,64 @@
+import { type Command, Option } from 'commander';
+
+export const FORMATS = ['text', 'json', 'sarif', 'github', 'junit'] as const;
+
+export interface EngineFlags {
+  config?: string;
+  argocdVersion?: string;
+}
+
+export interface FileFlags extends EngineFlags {
+  namespace?: string;
+}
+
+export interface ReportFlags {
+  format: (typeof FORMATS)[number];
+  failOn: 'error' | 'warning';
+}
+
+export interface ClusterFlags {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+  allNamespaces?: boolean;
+  readSecrets: boolean;
+}
+
+export const PATHS_HELP = 'files, folders, or - for standard input';
+
+export function withEngineFlags(
+  command: Command,
+  namespaceHelp: string = 'the namespace of objects that name none (default: argocd)',
+): Command {
+  return command
+    .option('-n, --namespace <name>', namespaceHelp)
+    .option('--argocd-version <version>', "Argo CD's version, for images that do not tell it")
+    .addOption(
+      new Option('--config <file>', 'rule severities and the contents of private images').env('CMP_GUARD_CONFIG'),
+    );
+}
+
+export function withReportFlags(command: Command): Command {
+  return command
+    .addOption(new Option('--format <format>', 'how to print the findings').choices(FORMATS).default('text'))
+    .addOption(
+      new Option('--fail-on <severity>', 'the least severity that exits with 1')
+        .choices(['error', 'warning'])
+        .default('error'),
+    );
+}
+
+export function withClusterFlags(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'as for kubectl')
+    .option('--context <name>', 'as for kubectl')
+    .option('-A, --all-namespaces', 'read every namespace')
+    .option('--no-read-secrets', 'never read a Secret');
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText(
+    'after',
+    `\nExample${examples.length > 1 ? 's' : ''}:\n${examples.map((line) => `  ${line}`).join('\n')}`,
+  );
+}

@@ -1,0 +1,42 @@
+import manifest from '../../package.json' with { type: 'json' };
+import type { Crash } from '../engine/evaluation.ts';
+import type { Diagnostic } from '../engine/finding.ts';
+import { formatGithub } from '../report/github.ts';
+import { formatJson } from '../report/json.ts';
+import { formatJunit } from '../report/junit.ts';
+import { type Outcome, summaryLine } from '../report/outcome.ts';
+import { formatSarif } from '../report/sarif.ts';
+import { paintFor } from '../report/style.ts';
+import { formatText } from '../report/text.ts';
+import { tooLarge } from '../rules/install/too-large.ts';
+import { printable } from '../text/quote.ts';
+import type { ReportFlags } from './options.ts';
+
+/** Prints an outcome, and sets the exit status. */
+export function publish(
+  result: Omit<Outcome, 'version'>,
+  crashes: readonly Crash[],
+  { format, failOn }: ReportFlags,
+): void {
+  const outcome = { ...result, version: manifest.version };
+  const fails = ({ severity }: Diagnostic): boolean => severity === 'error' || severity === failOn;
+  const formats = {
+    text: () => formatText(outcome, paintFor(process.stdout, process.env)),
+    json: () => formatJson(outcome),
+    sarif: () => formatSarif(outcome),
+    github: () => formatGithub(outcome),
+    junit: () => formatJunit(outcome, fails),
+  };
+  process.stdout.write(formats[format]());
+  if (outcome.judged === 0 && (format === 'json' || format === 'sarif')) note(summaryLine(outcome));
+  for (const { rule, error } of crashes)
+    note(`skipped [${rule}] after an internal error; please report this: ${error}`);
+  const unchecked = outcome.findings.filter(({ rule }) => rule === tooLarge.id);
+  for (const { file, line, message } of format === 'text' ? [] : unchecked)
+    note(`${file === undefined ? '' : `${file}:${line}: `}${message}`);
+  process.exitCode = unchecked.length > 0 ? 2 : outcome.findings.some(fails) ? 1 : 0;
+}
+
+export function note(message: string): void {
+  process.stderr.write(`cmp-guard: ${printable(message)}\n`);
+}

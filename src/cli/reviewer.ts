@@ -1,0 +1,35 @@
+import type { Api } from '../cluster/api.ts';
+import { ClusterSource } from '../cluster/source.ts';
+import type { Reviewer, ReviewerSettings } from '../admission/review.ts';
+import { createReviewer } from '../admission/reviewer.ts';
+import { blindSource } from '../model/source.ts';
+import { buildEngine } from './configuration.ts';
+
+export interface ReviewerOptions extends ReviewerSettings {
+  /** Without it, every lookup is unknown. */
+  api?: Api;
+  namespaces?: string[];
+  applicationNamespaces?: string[];
+  readSecrets: boolean;
+  configFile?: string;
+  onLookupFailure?: (kind: string) => void;
+}
+
+// A healthy API server answers in milliseconds, and a write should not wait long for an unhealthy one.
+const LOOKUP_TIMEOUT_MS = 3000;
+const MOST_PAGES = 10;
+
+export function buildReviewer(options: ReviewerOptions): Reviewer {
+  const { api, namespaces, applicationNamespaces, readSecrets, onLookupFailure: onFailure } = options;
+  const source = api
+    ? new ClusterSource(api, {
+        namespaces,
+        applicationNamespaces,
+        readSecrets,
+        onFailure,
+        timeoutMs: LOOKUP_TIMEOUT_MS,
+        mostPages: MOST_PAGES,
+      })
+    : blindSource('it has no cluster to ask');
+  return createReviewer(buildEngine({ config: options.configFile }), source, options);
+}

@@ -1,0 +1,95 @@
+import { existsSync } from 'node:fs';
+import { dig, isMap, textOf } from '../model/fields.ts';
+import { loadDefinition, PLUGIN_KIND } from '../model/plugin/load.ts';
+import { LimitError, LIMITS } from '../text/limits.ts';
+import { childOf, YamlError } from '../yaml/node.ts';
+import { linesOf } from './catalogue.ts';
+import { type Document, parseRoots } from './document.ts';
+import { findChartValues, type FoundValues } from './find-values.ts';
+import { InputError, type InputFile } from './input.ts';
+import { isKustomization } from './kustomization.ts';
+import { isFragment } from './patches.ts';
+
+/** What one file turned out to hold. */
+export interface Contents {
+  file: InputFile;
+  /** Set when nothing in it can be judged. */
+  skipped?: 'unrelated' | 'template';
+  /** The file is a plugin.yaml by itself. */
+  bareDefinition?: boolean;
+  /** Whole Kubernetes objects, of any kind. */
+  objects: Document[];
+  fragments: Document[];
+  kustomizations: Document[];
+  values: FoundValues[];
+}
+
+const CONCERNS_ARGOCD = /ConfigManagementPlugin|repo-?server|cmp-server|argoproj\.io\/v/i;
+
+function isChartTemplate({ path, text }: InputFile): boolean {
+  const folder = path.lastIndexOf('/templates/');
+  return folder >= 0 && text.includes('{{') && existsSync(`${path.slice(0, folder)}/Chart.yaml`);
+}
+
+/** The objects of a document: itself, or the items of a list. */
+function* unwrapped(document: Document, depth: number = 0): Generator<Document> {
+  const { root } = document;
+  const list = textOf(dig(root.value, 'kind')).endsWith('List') ? childOf(root, 'items') : root;
+  if (list?.kind !== 'list' || isFragment(list.value) || depth > 3) yield document;
+  else for (const item of list.items) yield* unwrapped({ ...document, root: item }, depth + 1);
+}
+
+function isObject({ root }: Document): boolean {
+  return (
+    typeof dig(root.value, 'kind') === 'string' &&
+    (dig(root.value, 'apiVersion') !== undefined || isMap(dig(root.value, 'metadata')))
+  );
+}
+
+function isBareDefinition({ text }: InputFile): boolean {
+  return (
+    text.length <= LIMITS.sourceText &&
+    /ConfigManagementPlugin|generate/i.test(text) &&
+    loadDefinition(text).isDefinition
+  );
+}
+
+function unreadable(file: InputFile, error: unknown): Pick<Contents, 'skipped' | 'bareDefinition'> {
+  const template = /\{\{|\{%/.test(file.text);
+  if (template && !file.explicit) return { skipped: 'template' };
+  if (error instanceof YamlError && isBareDefinition(file) && file.text.split(/^apiVersion:/m).length <= 2)
+    return { bareDefinition: true };
+  if (!file.explicit && !CONCERNS_ARGOCD.test(file.text)) return { skipped: 'unrelated' };
+  if (error instanceof LimitError) throw new InputError(`${file.name}: ${error.message}`);
+  if (!(error instanceof YamlError)) throw error;
+  const { line, column } = linesOf(file).position(error.offset);
+  const hint = file.text.includes('\0')
+    ? ' (is it UTF-16 with no byte order mark?)'
+    : template
+      ? ' (if this is a template, render it first)'
+      : '';
+  throw new InputError(`${file.name}:${line}:${column}: not valid YAML: ${error.message}${hint}`);
+}
+
+/** Throws InputError for a file that is meant to be judged and cannot be read. */
+export function classify(file: InputFile): Contents {
+  const contents: Contents = { file, objects: [], fragments: [], kustomizations: [], values: [] };
+  if (isChartTemplate(file)) return { ...contents, skipped: 'template' };
+  try {
+    for (const document of parseRoots(file.text).flatMap((root) => [...unwrapped({ file, root, text: file.text })])) {
+      if (isKustomization(document)) contents.kustomizations.push(document);
+      else if (isFragment(document.root.value)) contents.fragments.push(document);
+      else if (isObject(document)) contents.objects.push(document);
+      contents.values.push(...findChartValues(document));
+    }
+  } catch (error) {
+    return { file, objects: [], fragments: [], kustomizations: [], values: [], ...unreadable(file, error) };
+  }
+  // A definition counts as wrongly applied only beside Kubernetes objects.
+  const alone =
+    contents.fragments.length === 0 &&
+    contents.objects.every(({ root }) => textOf(dig(root.value, 'kind')).toLowerCase() === PLUGIN_KIND.toLowerCase());
+  return alone && (contents.objects.length > 0 || isBareDefinition(file))
+    ? { ...contents, objects: [], bareDefinition: true }
+    : contents;
+}

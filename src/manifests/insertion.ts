@@ -1,0 +1,123 @@
+import type { ListNode, MapNode, YamlNode } from '../yaml/node.ts';
+import { indented, toInlineYaml, toYaml } from '../yaml/write.ts';
+
+/** Replaces the text from `start` to `end`, which is empty but for a null that gives way to a list. */
+export interface TextEdit {
+  start: number;
+  end: number;
+  text: string;
+  /** Of two edits at one offset, the deeper comes first. */
+  depth: number;
+}
+
+/** Adds items to lists of one text, in the style that it is written in. */
+export class Inserter {
+  private readonly newline: string;
+
+  constructor(
+    private readonly text: string,
+    /** Write JSON. */
+    private readonly json: boolean,
+  ) {
+    this.newline = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+  }
+
+  /** Appends to the list under a key, and makes the list if there is none. Undefined when that cannot be done safely. */
+  intoField(map: MapNode, key: string, items: readonly unknown[], depth: number): TextEdit | undefined {
+    const entry = map.entries.get(key);
+    if (entry?.node.kind === 'list') return this.intoList(entry.node, items, depth + 1);
+    if (entry && (entry.node.value !== null || entry.node.shared)) return undefined;
+    if (entry && (map.flow || entry.node.end > entry.node.start)) {
+      const { start, end } = entry.node;
+      return end > start ? { start, end, depth, text: this.inline(items) } : undefined;
+    }
+    if (map.flow) {
+      const last = [...map.entries.values()].at(-1);
+      const member = (indent: string | undefined): string =>
+        `${this.json ? JSON.stringify(key) : key}: ${this.inline(items, indent)}`;
+      return this.intoBrackets(
+        map,
+        last && { start: last.keyStart, node: last.node },
+        (indent) => [member(indent)],
+        depth,
+      );
+    }
+    const column = this.columnOf(entry?.keyStart ?? map.start);
+    const list = indented(toYaml(items), column + this.listIndent(map));
+    return this.after(
+      entry ? entry.keyStart + 1 : map.end,
+      entry ? list : `${' '.repeat(column)}${key}:\n${list}`,
+      depth,
+    );
+  }
+
+  intoList(list: ListNode, items: readonly unknown[], depth: number): TextEdit | undefined {
+    if (list.shared) return undefined;
+    if (!list.flow) return this.after(list.end, indented(toYaml(items), this.columnOf(list.start)), depth);
+    const last = list.items.at(-1);
+    return this.intoBrackets(
+      list,
+      last && { start: last.start, node: last },
+      (indent) => items.map((item) => this.inline(item, indent)),
+      depth,
+    );
+  }
+
+  private intoBrackets(
+    parent: YamlNode,
+    last: { start: number; node: YamlNode } | undefined,
+    members: (indent: string | undefined) => string[],
+    depth: number,
+  ): TextEdit | undefined {
+    if (!last) return { start: parent.start + 1, end: parent.start + 1, depth, text: members(undefined).join(', ') };
+    if (last.node.shared) return undefined;
+    const lead = this.text.slice(last.start - this.columnOf(last.start), last.start);
+    const indent = /^[ \t]*$/.test(lead) ? lead : undefined;
+    const separator = indent === undefined ? ', ' : `,${this.newline}${indent}`;
+    return { start: last.node.end, end: last.node.end, depth, text: separator + members(indent).join(separator) };
+  }
+
+  /** `indent` is that of the line, for JSON that is written one member to a line. */
+  private inline(value: unknown, indent?: string): string {
+    if (!this.json) return toInlineYaml(value);
+    return indent === undefined
+      ? JSON.stringify(value)
+      : JSON.stringify(value, null, indent.startsWith('\t') ? '\t' : 2).replaceAll('\n', this.newline + indent);
+  }
+
+  /** Whole lines, after the line on which something ends. */
+  private after(end: number, lines: string, depth: number): TextEdit {
+    const rest = /[^\r\n]*/y;
+    rest.lastIndex = end;
+    // A block scalar ends after its last line break.
+    const atLineStart = /[\r\n]/.test(this.text[end - 1] ?? '');
+    const at = atLineStart ? end : end + (rest.exec(this.text)?.[0].length ?? 0);
+    return {
+      start: at,
+      end: at,
+      depth,
+      text: (atLineStart ? lines : `\n${lines.slice(0, -1)}`).replaceAll('\n', this.newline),
+    };
+  }
+
+  private columnOf(offset: number): number {
+    let start = offset;
+    while (start > 0 && !/[\r\n]/.test(this.text[start - 1] ?? '')) start--;
+    return offset - start;
+  }
+
+  /** Whether this map indents its lists below their keys. */
+  private listIndent(map: MapNode): number {
+    const model = [...map.entries.values()].find(({ node }) => node.kind === 'list' && !node.flow && !node.shared);
+    return model ? this.columnOf(model.node.start) - this.columnOf(model.keyStart) : 2;
+  }
+}
+
+export function applyEdits(text: string, edits: readonly TextEdit[]): string {
+  let [result, at] = ['', 0];
+  for (const edit of edits.toSorted((a, b) => a.start - b.start || b.depth - a.depth)) {
+    result += text.slice(at, edit.start) + edit.text;
+    at = edit.end;
+  }
+  return result + text.slice(at);
+}

@@ -1,0 +1,21 @@
+import { objectLabel, type Outcome, summaryLine } from './outcome.ts';
+
+const COMMANDS = { error: 'error', warning: 'warning', info: 'notice' } as const;
+
+function escapedData(text: string): string {
+  return text.replace(/[%\r\n]/g, encodeURIComponent);
+}
+
+function escapedProperty(text: string): string {
+  return escapedData(text).replace(/[:,]/g, encodeURIComponent);
+}
+
+/** Workflow commands, which GitHub Actions shows as annotations on the pull request. */
+export function formatGithub(outcome: Outcome): string {
+  const lines = outcome.findings.map(({ rule, severity, message, fix, file, line, column, object }) => {
+    const place = file === undefined ? '' : `file=${escapedProperty(file)},line=${line},col=${column},`;
+    const text = `${file === undefined ? `${objectLabel(object)}: ` : ''}${message}\nFix: ${fix}`;
+    return `::${COMMANDS[severity]} ${place}title=cmp-guard ${rule}::${escapedData(text)}`;
+  });
+  return `${[...lines, summaryLine(outcome)].join('\n')}\n`;
+}

@@ -1,0 +1,38 @@
+import type { Diagnostic, Severity } from '../engine/finding.ts';
+import { counted } from '../text/quote.ts';
+
+/** A finding with the line of its file, masked, and the column to mark in that. */
+export type Excerpted = Diagnostic & { excerpt?: { text: string; column: number } };
+
+/** What a run of `check` or `audit` has to say. */
+export interface Outcome {
+  findings: Excerpted[];
+  /** The objects that some rule had something to look at. */
+  judged: number;
+  /** Further fields of the JSON report. */
+  details: Record<string, unknown>;
+  /** Further paragraphs of the text report, before the summary. */
+  sections: { title: string; lines: string[] }[];
+  /** The end of the summary line. */
+  scope: string;
+  version: string;
+}
+
+export function countBySeverity(findings: readonly Diagnostic[]): Record<Severity, number> {
+  const counts = { error: 0, warning: 0, info: 0 };
+  for (const { severity } of findings) counts[severity]++;
+  return counts;
+}
+
+export function objectLabel({ kind, namespace, name }: Diagnostic['object']): string {
+  return `${kind} ${namespace && `${namespace}/`}${name}`;
+}
+
+export function summaryLine({ findings, judged, scope }: Outcome): string {
+  const { error, warning, info } = countBySeverity(findings);
+  if (judged === 0 && findings.length === 0)
+    return `Nothing was judged: found no repo-server, plugin or Application${scope}.`;
+  const counts =
+    findings.length === 0 ? 'No findings' : `${counted(error, 'error')}, ${counted(warning, 'warning')}, ${info} info`;
+  return `${counts} in ${counted(judged, 'object')}${scope}.`;
+}

@@ -1,0 +1,41 @@
+import { printable, shorten } from '../text/quote.ts';
+import { type Excerpted, objectLabel, type Outcome, summaryLine } from './outcome.ts';
+import type { Paint } from './style.ts';
+
+const WIDTH = 160;
+
+function excerptLines({ excerpt, line = 0, severity }: Excerpted, paint: Paint): string[] {
+  if (!excerpt) return [];
+  const shown = (text: string): string => printable(text.replaceAll('\t', ' '));
+  const from = excerpt.column > WIDTH - 40 ? excerpt.column - 40 : 0;
+  const before = (from > 0 ? '…' : '') + shown(excerpt.text.slice(from, excerpt.column - 1));
+  const rest = shorten(
+    shown(excerpt.text.slice(excerpt.column - 1, excerpt.column + WIDTH)),
+    WIDTH - Math.min(before.length, WIDTH - 40),
+  );
+  const marked = /^(?:"[^"]*"|'[^']*'|- \S+|[^\s,\]}]+)/.exec(rest)?.[0].length ?? 1;
+  const gutter = ' '.repeat(String(line).length);
+  return [
+    `${paint('dim', `  ${line} |`)} ${before}${rest}`,
+    `${paint('dim', `  ${gutter} |`)} ${' '.repeat(before.length)}${paint(severity, '^'.repeat(marked))}`,
+  ];
+}
+
+function block(finding: Excerpted, paint: Paint): string {
+  const { rule, severity, message, file, line, column, object, path, fix, repairable } = finding;
+  const where = file === undefined ? objectLabel(object) : `${file}:${line}:${column}`;
+  return [
+    `${paint('bold', `${where}:`)} ${paint(severity, `${severity}[${rule}]:`)} ${message}`,
+    ...excerptLines(finding, paint),
+    `  ${paint('dim', 'in:')}  ${file === undefined ? path : [objectLabel(object), path].filter(Boolean).join(', ')}`,
+    `  ${paint('fix', 'fix:')} ${fix.replaceAll('\n', '\n       ')}`,
+    ...(repairable ? [paint('dim', '       The webhook or "cmp-guard fix" can add this.')] : []),
+  ].join('\n');
+}
+
+export function formatText(outcome: Outcome, paint: Paint): string {
+  const sections = outcome.sections.map(({ title, lines }) =>
+    [paint('bold', title), ...lines.map((line) => `  ${line}`)].join('\n'),
+  );
+  return `${[...outcome.findings.map((finding) => block(finding, paint)), ...sections, summaryLine(outcome)].join('\n\n')}\n`;
+}
