@@ -5,10 +5,10 @@ import {
   itemOf,
   TOKEN_RULE,
   toJsonPatch,
-  UNDECLARED_VOLUME_RULE,
+  mountsUndeclaredVolume,
 } from '../engine/patch.ts';
 import { Evaluation } from '../engine/evaluation.ts';
-import { type Finding, listNameOf } from '../engine/finding.ts';
+import { type Finding, isError, listNameOf } from '../engine/finding.ts';
 import { mend } from '../engine/mend.ts';
 import { reconcile } from '../engine/reconcile.ts';
 import { isOperatorOwned, isWorkload, type KubeObject } from '../model/object.ts';
@@ -40,16 +40,19 @@ export function mutate(session: Session): Ruling {
     evaluate,
     permits: (finding) => enforcing && enabled(finding),
   });
-  const ruling = outcome ? rulingOn(outcome) : emptyRuling();
 
-  // Kubernetes refuses these before the validating webhook is asked. That is left to it, as a later webhook may add the volume.
-  ruling.findings = ruling.findings.filter(({ rule }) => rule === UNDECLARED_VOLUME_RULE);
+  // Kubernetes refuses an undeclared volume before the validating webhook is asked, so the faults are explained here.
+  // The refusal is left to Kubernetes, as a later webhook may add the volume.
+  const doomed = outcome !== undefined && mountsUndeclaredVolume(editor.object);
+  const ruling = doomed
+    ? rulingOn(evaluateStored(session, 'admission', editor.object))
+    : { ...(outcome ? rulingOn(outcome) : emptyRuling()), findings: [] };
   const withheld =
     !enforcing && outcome?.findings.some(({ repair }) => repair)
       ? mend(new Editor(editor.object), { evaluate, permits: enabled }).made
       : [];
   ruling.warnings = [
-    ...ruling.findings.map((finding) => warningFor(finding)),
+    ...ruling.findings.filter(isError).map((finding) => warningFor(finding)),
     ...made.map((each) => warningForAddition(each, 'Added')),
     ...withheld.map((each) => warningForAddition(each, 'Would add')),
     ...removed.map(warningForRemoval),

@@ -96,9 +96,11 @@ export function createReviewer(engine: Engine, source: ObjectSource, settings: R
     if (!object || !isJudged(request, object)) return decide(request, undefined, emptyRuling(), []);
     const previous = request.operation === 'UPDATE' ? objectIn(request, request.oldObject) : undefined;
     const dryRun = request.dryRun === true;
-    if (object.kind === 'ConfigMap') recent.forgetNamespace(object.namespace);
     // Applications have the same neighbours, and come in thousands.
-    const key = `${isApplication(object) ? `Application/${object.namespace}` : identityOf(object)}/${dryRun}`;
+    const applications = `Application/${object.namespace}`;
+    const key = `${isApplication(object) ? applications : identityOf(object)}/${dryRun}`;
+    if (object.kind === 'ConfigMap') recent.forgetNamespace(object.namespace);
+    else if (!isApplication(object)) recent.forget(`${applications}/false`);
     try {
       for (;;) {
         const { answers, reused } = recent.open(key, object.namespace);

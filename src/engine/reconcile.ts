@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dig, listOf, textOf } from '../model/fields.ts';
-import { annotationItems, type KubeObject, podSpecPath } from '../model/object.ts';
+import { dig, textOf } from '../model/fields.ts';
+import { annotationItems, type KubeObject } from '../model/object.ts';
 import { sourceKeys } from '../model/pod/volume.ts';
 import { unlessTooLarge } from '../model/world.ts';
 import { type Addition, NAME_PREFIX } from '../repairs/addition.ts';
-import { Editor, itemOf, keyOf, slotOf } from '../repairs/editor.ts';
+import { Editor, itemOf, keyOf, mountedVolumes, slotOf } from '../repairs/editor.ts';
 import { Ownership } from '../repairs/ownership.ts';
 import { formatRecord, readRecord, RECORD_ANNOTATION, type Recorded } from '../repairs/record.ts';
 import { TOKEN_ANNOTATION, tokenMissing } from '../rules/vault/token-missing.ts';
@@ -60,14 +60,6 @@ function stillOurs(claims: readonly Recorded[], editor: Editor, ownership: Owner
     for (const field of leftovers) editor.remove(claim, field);
     return !declared && !merged && intact.length === Object.keys(recorded).length;
   });
-}
-
-function mountedVolumes({ kind, body }: KubeObject): Set<unknown> {
-  const spec = dig(body, ...podSpecPath({ kind }));
-  const containers = ['containers', 'initContainers'].flatMap((list) => listOf(dig(spec, list)));
-  return new Set(
-    containers.flatMap((container) => listOf(dig(container, 'volumeMounts'))).map((mount) => dig(mount, 'name')),
-  );
 }
 
 /** The recorded additions that the template provably does without, or now needs in another form. */

@@ -42,6 +42,22 @@ export function slotOf(object: Pick<KubeObject, 'kind' | 'body'>, addition: Addi
   return container && find([...container.list, container.index, 'volumeMounts'], 'mountPath', addition.mount.mountPath);
 }
 
+export function mountedVolumes(object: KubeObject): Set<unknown> {
+  const spec = dig(object.body, ...podSpecPath(object));
+  const containers = ['containers', 'initContainers'].flatMap((list) => listOf(dig(spec, list)));
+  return new Set(
+    containers.flatMap((container) => listOf(dig(container, 'volumeMounts'))).map((mount) => dig(mount, 'name')),
+  );
+}
+
+export function mountsUndeclaredVolume(object: KubeObject): boolean {
+  const names = mountedVolumes(object);
+  for (const volume of listOf(dig(object.body, ...podSpecPath(object), 'volumes'))) names.delete(dig(volume, 'name'));
+  for (const claim of listOf(dig(object.body, 'spec', 'volumeClaimTemplates')))
+    names.delete(dig(claim, 'metadata', 'name'));
+  return names.size > 0;
+}
+
 function applied(value: unknown, [step, ...rest]: Path, operation: Operation): unknown {
   if (step === undefined) return value;
   if (Array.isArray(value)) {

@@ -90,7 +90,12 @@ describe('which webhooks a write calls', () => {
 
   test.each([
     ['a repo-server', deployment('a', REPO_SERVER_POD), WORKLOAD],
-    ['recorded repairs', deployment('a', UNRELATED_POD, { annotations: { 'cmp-guard/repairs': '{}' } }), WORKLOAD],
+    // The stale record is removed, after which nothing is left to validate.
+    [
+      'recorded repairs',
+      deployment('a', UNRELATED_POD, { annotations: { 'cmp-guard/repairs': '{}' } }),
+      ['workloads.mutate'],
+    ],
     ['a bypassed repo-server', deployment('a', REPO_SERVER_POD, bypass), ADVISORY_WORKLOAD],
     ["the operator's repo-server", deployment('a', REPO_SERVER_POD, owned), ADVISORY_WORKLOAD],
     ['argocd-server', deployment('a', running(['/usr/local/bin/argocd-server'])), ['advisory-workloads.validate']],

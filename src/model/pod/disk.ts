@@ -38,7 +38,8 @@ export class Disk {
       return target?.state === 'present' ? { ...target, path, mount } : { state: 'unknown', path, mount };
     }
     if (file) return { state: 'present', path, mount, file };
-    if (location?.inVolume === '') return { state: 'present', path, mount, file: DIRECTORY };
+    if (location?.inVolume === '' && !mount?.volume?.mayBeFile)
+      return { state: 'present', path, mount, file: DIRECTORY };
     if (!mount) return this.inImage(container, path, key);
     const unknown = mount.volume?.type !== 'emptyDir' || this.isClouded(key);
     return unknown ? { state: 'unknown', path, mount } : { state: 'absent', path, mount, proven: true };

@@ -29,6 +29,8 @@ export interface Volume {
   projections: readonly Projection[];
   mode: number;
   readOnly: boolean;
+  /** A hostPath can be a single file. Every other volume is a directory. */
+  mayBeFile: boolean;
 }
 
 export interface Mount {
@@ -84,6 +86,7 @@ export function readVolume(fields: Fields, place: Place): Volume {
     projections: [],
     mode: numberOf(source.defaultMode) ?? 0o644,
     readOnly: type === 'image' || source.readOnly === true,
+    mayBeFile: type === 'hostPath' && !textOf(source.type).startsWith('Directory'),
   };
   if (another || !['configMap', 'secret', 'downwardAPI', 'projected'].includes(type)) return volume;
   const projections =

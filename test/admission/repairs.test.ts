@@ -1,0 +1,147 @@
+import { describe, expect, test } from 'vitest';
+import type { ReviewerSettings } from '../../src/admission/review.ts';
+import { configMount, definitionText, manifest, render, type Setup, sidecarOf } from '../../src/rules/setup.ts';
+import { KUBERNETES_LOGIN, vaultSetup } from '../../src/rules/vault/setup.ts';
+import { neighboursOf, patched, patchOf, webhookOver } from '../support/review.ts';
+
+const TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount';
+const CONFIG = '/home/argocd/cmp-server/config/plugin.yaml';
+const STAGE = 'curl -fo /tools/ytt https://example.com/ytt && chmod +x /tools/ytt';
+
+interface Options extends Partial<ReviewerSettings> {
+  annotations?: object;
+  dropVolume?: string;
+}
+
+/** What the mutating webhook adds, after showing that the result is sound and that a second pass adds nothing. */
+async function additions(setup: Setup, { annotations, dropVolume, ...settings }: Options = {}): Promise<any[]> {
+  const bundle: any[] = render(setup);
+  const workload = bundle.find(({ kind }) => kind === 'Deployment');
+  workload.metadata.annotations = annotations;
+  const { spec } = workload.spec.template;
+  spec.volumes = spec.volumes.filter(({ name }: any) => name !== dropVolume);
+  const review = webhookOver(neighboursOf(bundle), settings);
+  const decision = await review('mutate', workload);
+  const result = patched(workload, decision);
+  expect(patchOf(await review('mutate', result))).toEqual([]);
+  if (decision.result === 'patched') expect((await review('validate', result)).response.status).toBeUndefined();
+  return patchOf(decision).flatMap(({ path, value }) => (path.startsWith('/spec') ? [value] : []));
+}
+
+const OTHER_PLUGIN = manifest('ConfigMap', 'more', {
+  data: { 'render.yaml': definitionText('more', { generate: { command: ['cat', 'all.yaml'] } }) },
+});
+
+describe('each repair', () => {
+  test.each([
+    ['scratch space', {}, { dropVolume: 'render-tmp' }, [{ name: 'render-tmp', emptyDir: {} }]],
+    [
+      'a volume that an init container fills',
+      { tools: ['ytt'] },
+      { dropVolume: 'tools' },
+      [{ name: 'tools', emptyDir: {} }],
+    ],
+    [
+      'the only ConfigMap with that key',
+      {},
+      { dropVolume: 'definitions' },
+      [{ name: 'definitions', configMap: { name: 'plugins', defaultMode: 420 } }],
+    ],
+    [
+      'a ConfigMap of that name',
+      { mounts: [{ name: 'more', mountPath: '/more' }], objects: [OTHER_PLUGIN] },
+      {},
+      [{ name: 'more', configMap: { name: 'more', defaultMode: 420 } }],
+    ],
+    ['the server binary', { without: ['server'] }, {}, [{ name: 'var-files', mountPath: '/var/run/argocd' }]],
+    ['the sockets', { without: ['socket'] }, {}, [{ name: 'plugins', mountPath: '/home/argocd/cmp-server/plugins' }]],
+    [
+      'a work directory',
+      { without: ['tmp'], sidecar: { securityContext: { runAsUser: 999, readOnlyRootFilesystem: true } } },
+      {},
+      [{ name: expect.stringMatching(/^cmp-guard-/), emptyDir: {} }, expect.objectContaining({ mountPath: '/tmp' })],
+    ],
+    ['plugin.yaml', { without: ['config'] }, {}, [configMount('render.yaml')]],
+    [
+      'a tool',
+      { install: STAGE, generate: ['ytt', '-f', '.'] },
+      {},
+      [{ name: 'tools', mountPath: '/usr/local/bin/ytt', subPath: 'ytt', readOnly: true }],
+    ],
+    [
+      'the token',
+      vaultSetup(KUBERNETES_LOGIN),
+      {},
+      [expect.objectContaining({ projected: expect.anything() }), expect.objectContaining({ mountPath: TOKEN })],
+    ],
+    [
+      'a token that an annotation asks for',
+      {},
+      { annotations: { 'cmp-guard/token': 'render' } },
+      [expect.objectContaining({ projected: expect.anything() }), expect.objectContaining({ mountPath: TOKEN })],
+    ],
+  ] as [string, Setup, Options, unknown[]][])('%s', async (_title, setup, options, expected) => {
+    expect(await additions(setup, options)).toEqual(expected);
+  });
+});
+
+describe('nothing is added', () => {
+  const overridden = { plugin: { name: 'render', env: [{ name: 'AVP_AUTH_TYPE', value: 'approle' }] } };
+  const chosen = { plugin: { name: 'render', env: [{ name: 'AVP_AUTH_TYPE', value: 'k8s' }] } };
+  const twin = sidecarOf({ without: ['config'], sidecar: { name: 'twin' } });
+  const tool = { name: 'tools', mountPath: '/usr/local/bin/ytt', subPath: 'misspelt' };
+
+  test.each([
+    ['to what works', {}, {}],
+    ['for a volume that could be anything', { mounts: [{ name: 'keys', mountPath: '/keys' }] }, {}],
+    ['when two ConfigMaps have that key', { objects: [OTHER_PLUGIN] }, { dropVolume: 'definitions' }],
+    ['when two definitions fit', { without: ['config'], objects: [OTHER_PLUGIN] }, {}],
+    ['when two sidecars fit', { without: ['config'], containers: [twin] }, {}],
+    ['when the image may hold a plugin.yaml', { without: ['config'], image: 'example.com/private:1' }, {}],
+    ['when the image may hold the tool', { install: STAGE, generate: ['ytt'], image: 'example.com/private:1' }, {}],
+    ["over the user's mount", { without: ['config'], mounts: [{ name: 'tmp', mountPath: CONFIG, subPath: 'a' }] }, {}],
+    ["over the user's mount of a tool", { install: STAGE, generate: ['/usr/local/bin/ytt'], mounts: [tool] }, {}],
+    [
+      'when the token is automounted',
+      vaultSetup(KUBERNETES_LOGIN, { pod: { automountServiceAccountToken: true } }),
+      {},
+    ],
+    ['when an Application avoids the login', vaultSetup(KUBERNETES_LOGIN, { source: overridden }), {}],
+    ['when only an Application asks for the login', vaultSetup({ AVP_K8S_ROLE: 'argocd' }, { source: chosen }), {}],
+    ['with token repairs off', vaultSetup(KUBERNETES_LOGIN), { mutateToken: false }],
+    ['with repairs off', { without: ['socket'] }, { mutate: false }],
+    ['in warn mode', { without: ['socket'] }, { mode: 'warn' }],
+    ['when the workload refuses repairs', { without: ['socket'] }, { annotations: { 'cmp-guard/mutate': 'false' } }],
+    ['for an ignored error', { without: ['socket'] }, { annotations: { 'cmp-guard/ignore': 'socket-not-shared' } }],
+    [
+      "under a later release's record",
+      { without: ['socket'] },
+      { annotations: { 'cmp-guard/repairs': '{"version":2}' } },
+    ],
+  ] as [string, Setup, Options][])('%s', async (_title, setup, options) => {
+    expect(await additions(setup, options)).toEqual([]);
+  });
+});
+
+describe('the record', () => {
+  const [configMap, workload] = render(vaultSetup(KUBERNETES_LOGIN, { without: ['socket'] })) as any[];
+
+  test('has the format that every later release must read', async () => {
+    const [, lacking] = render({ without: ['socket'] });
+    const { metadata } = patched(
+      lacking,
+      await webhookOver(neighboursOf([configMap]), { mutateToken: false })('mutate', lacking),
+    );
+    expect(metadata.annotations['cmp-guard/repairs']).toBe(
+      '{"version":1,"added":[{"rule":"socket-not-shared","container":"render","mount":{"name":"plugins","mountPath":"/home/argocd/cmp-server/plugins"}}]}',
+    );
+  });
+
+  test('keeps a token whose need cannot be judged', async () => {
+    const oldObject = patched(workload, await webhookOver(neighboursOf([configMap]))('mutate', workload));
+    const changed = structuredClone(oldObject);
+    changed.spec.template.metadata.annotations = { restarted: 'now' };
+    const decision = await webhookOver(neighboursOf([]))('mutate', changed, { operation: 'UPDATE', oldObject });
+    expect(patchOf(decision)).toEqual([]);
+  });
+});

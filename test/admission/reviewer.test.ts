@@ -1,0 +1,132 @@
+import { describe, expect, test } from 'vitest';
+import { blindSource } from '../../src/model/source.ts';
+import { RULES } from '../../src/rules/index.ts';
+import { configMount, definitionText, manifest, render, type Setup } from '../../src/rules/setup.ts';
+import { laterSource, neighboursOf, patchOf, webhookOver } from '../support/review.ts';
+
+const objects = (setup: Setup): any[] => render(setup);
+const WRONG_KEY: Setup = { without: ['config'], mounts: [configMount('new.yaml')] };
+const DEFINITION = definitionText('render', { generate: { command: ['cat', 'all.yaml'] } });
+
+describe('what is not judged is allowed', () => {
+  const [, broken] = objects({ without: ['copyutil'] });
+  const review = webhookOver(blindSource());
+
+  test('although the same workload is denied when it is created', async () => {
+    expect((await review('validate', broken)).result).toBe('denied');
+  });
+
+  test.each([
+    ['another kind', { ...broken, kind: 'Rollout' }, {}],
+    ['another group', { ...broken, apiVersion: 'example.com/v1' }, {}],
+    ['a deletion', broken, { operation: 'DELETE', object: null, oldObject: broken }],
+    ['a subresource', broken, { subResource: 'status' }],
+    ['an object being deleted', { ...broken, metadata: { name: 'a', deletionTimestamp: '2026-01-01T00:00:00Z' } }, {}],
+    ['no object', broken, { object: 'text' }],
+  ])('%s', async (_title, object, request) => {
+    for (const door of ['validate', 'mutate'] as const) {
+      expect(await review(door, object, request)).toMatchObject({ result: 'skipped', response: { allowed: true } });
+    }
+  });
+});
+
+test("the stored object's exception still counts, as `kubectl rollout undo` erases annotations", async () => {
+  const [, broken] = objects({ without: ['copyutil'] });
+  const [, sound] = objects({});
+  const review = webhookOver(blindSource());
+  const update = (oldObject: object) => review('validate', broken, { operation: 'UPDATE', oldObject });
+  expect((await update(sound)).result).toBe('denied');
+  const excepted = await update({ ...sound, metadata: { name: 'a', annotations: { 'cmp-guard/ignore': '*' } } });
+  expect(excepted.response).toMatchObject({ allowed: true, auditAnnotations: { ignored: 'server-binary-missing' } });
+});
+
+describe('recent reads', () => {
+  test('serve a burst of reviews of one workload', async () => {
+    const [configMap, workload] = objects({});
+    const source = laterSource(() => [configMap]);
+    const review = webhookOver(source);
+    const decisions = await Promise.all(Array.from({ length: 20 }, () => review('validate', workload)));
+    expect(decisions.map(({ result }) => result)).toEqual(Array(20).fill('allowed'));
+    expect(source.reads).toEqual(['ConfigMap plugins']);
+  });
+
+  test('are kept apart for a dry run', async () => {
+    const [configMap, workload] = objects({});
+    const source = laterSource(() => [configMap]);
+    const review = webhookOver(source);
+    await Promise.all([review('validate', workload, { dryRun: true }), review('validate', workload)]);
+    expect(source.reads).toHaveLength(2);
+  });
+
+  test('never carry a denial', async () => {
+    let [configMap, workload] = objects({});
+    const review = webhookOver(laterSource(() => [configMap]));
+    await review('validate', workload);
+    configMap = manifest('ConfigMap', 'plugins', { data: { 'new.yaml': DEFINITION } });
+    expect((await review('validate', objects(WRONG_KEY)[1])).result).toBe('allowed');
+  });
+
+  test('never carry a patch', async () => {
+    const staged: Setup = { install: 'curl -fo /tools/ytt https://example.com/ytt && chmod +x /tools/ytt' };
+    let [configMap, workload] = objects({ ...staged, generate: ['ytt', '-f', '.'] });
+    const review = webhookOver(laterSource(() => [configMap]));
+    expect(patchOf(await review('mutate', workload))).not.toEqual([]);
+    [configMap] = objects(staged);
+    expect(patchOf(await review('mutate', workload))).toEqual([]);
+  });
+
+  test('do not hide a new sidecar from the Application that follows it', async () => {
+    const [configMap, workload, application] = objects({ source: { plugin: { name: 'render' } } });
+    let stored = objects({ without: ['sidecar'] });
+    const review = webhookOver(laterSource(() => stored));
+    expect((await review('validate', application)).result).toBe('warned');
+    await review('validate', workload);
+    stored = [configMap, workload];
+    expect((await review('validate', application)).result).toBe('allowed');
+  });
+});
+
+describe('when something fails, the rest is still decided', () => {
+  const [configMap, workload] = objects({ ...WRONG_KEY, without: ['config', 'copyutil'] });
+
+  test('a lookup that never ends', async () => {
+    const never = () => new Promise<never>(() => undefined);
+    const { response, findings } = await webhookOver({ get: never, list: never, can: never })(
+      'validate',
+      workload,
+      {},
+      50,
+    );
+    expect(findings.map(({ rule }) => rule)).toEqual(['server-binary-missing']);
+    expect(response.warnings).toEqual(['cmp-guard did not check ConfigMap argocd/plugins: no answer in time.']);
+    expect(response.auditAnnotations?.unchecked).toBe('ConfigMap argocd/plugins');
+  });
+
+  test('a rule that throws', async () => {
+    const throwing = {
+      ...RULES[0]!,
+      id: 'throwing',
+      sidecar() {
+        throw new Error('a bug');
+      },
+    };
+    const review = webhookOver(neighboursOf([configMap]), { rules: [throwing, ...RULES] });
+    const { response, crashes } = await review('validate', workload);
+    expect(crashes).toEqual([{ rule: 'throwing', error: 'a bug' }]);
+    expect(response.warnings).toEqual([expect.stringContaining('skipped [throwing]')]);
+    expect(response.status?.details.causes).toHaveLength(2);
+  });
+});
+
+test('warnings fit what the API server passes on: 16 at most, each one line of 256 characters at most', async () => {
+  const files = Object.fromEntries(
+    Array.from({ length: 30 }, (_, index) => [
+      `${index}.yaml`,
+      definitionText(`p${index}`, { generate: { command: ['cat'] }, [`dis\ncover${index}${'x'.repeat(300)}`]: 1 }),
+    ]),
+  );
+  const { warnings = [] } = (await webhookOver(neighboursOf([]))('validate', objects({ files })[0])).response;
+  expect(warnings).toHaveLength(16);
+  for (const warning of warnings) expect(warning).toMatch(/^[^\n\t]{1,256}$/);
+  expect(warnings.at(-1)).toContain('more warnings');
+});
