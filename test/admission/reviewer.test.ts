@@ -119,13 +119,10 @@ describe('when something fails, the rest is still decided', () => {
 });
 
 test('warnings fit what the API server passes on: 16 at most, each one line of 256 characters at most', async () => {
-  const files = Object.fromEntries(
-    Array.from({ length: 30 }, (_, index) => [
-      `${index}.yaml`,
-      definitionText(`p${index}`, { generate: { command: ['cat'] }, [`dis\ncover${index}${'x'.repeat(300)}`]: 1 }),
-    ]),
-  );
-  const { warnings = [] } = (await webhookOver(neighboursOf([]))('validate', objects({ files })[0])).response;
+  const names = Array.from({ length: 30 }, (_, index) => `${index}\n\t${'x'.repeat(300)}`);
+  const envFrom = names.map((name) => ({ configMapRef: { name } }));
+  const [, workload] = objects({ sidecar: { envFrom } });
+  const { warnings = [] } = (await webhookOver(neighboursOf([]))('validate', workload)).response;
   expect(warnings).toHaveLength(16);
   for (const warning of warnings) expect(warning).toMatch(/^[^\n\t]{1,256}$/);
   expect(warnings.at(-1)).toContain('more warnings');
