@@ -1,11 +1,11 @@
-import { isDeniable } from '../admission/validate.ts';
+import { isDeniable, validate } from '../admission/validate.ts';
 import { Engine, withoutRepeats } from '../engine/engine.ts';
-import { describeFinding, type Diagnostic, isError, shownObject } from '../engine/finding.ts';
+import { describeFinding, type Diagnostic, shownObject } from '../engine/finding.ts';
+import type { Gathering } from '../engine/gathering.ts';
 import { asStored } from '../engine/mend.ts';
 import { withOperatorWording } from '../model/argocd/operator.ts';
 import { identityOf } from '../model/object-set.ts';
 import { type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
-import type { Neighbours } from '../model/source.ts';
 import { readRecord } from '../repairs/record.ts';
 import { objectLabel, type Outcome } from '../report/outcome.ts';
 import { printable } from '../text/quote.ts';
@@ -29,14 +29,15 @@ function standings(pairs: readonly { object: KubeObject; rule: string }[]): Stan
   return [...byObject.values()];
 }
 
-/** The errors that a fresh apply would be refused for: those left after the repairs, on what may be denied. */
-function wouldDeny(engine: Engine, objects: readonly KubeObject[], neighbours: Neighbours): Standing[] {
-  const stored = asStored(engine, objects.filter(isDeniable), neighbours);
-  // Each by itself, as at admission.
-  const errors = stored.targets.flatMap((object) =>
-    engine.evaluate('admission', [object], stored.neighbours).findings.filter(isError),
+/** What the webhook would refuse if each object were applied anew, after its repairs. */
+function wouldDeny(engine: Engine, objects: readonly KubeObject[], gathering: Gathering): Standing[] {
+  const settings = { mode: 'enforce', mutate: true, mutateToken: true } as const;
+  return standings(
+    asStored(engine, objects.filter(isDeniable), gathering).targets.flatMap((object) => {
+      const { denials } = validate({ engine, settings, object, previous: undefined, dryRun: false, gathering });
+      return denials.map(({ rule }) => ({ object, rule }));
+    }),
   );
-  return standings(errors.map(({ target, rule }) => ({ object: target, rule })));
 }
 
 function section(title: string, entries: readonly Standing[]): Outcome['sections'][number] {
@@ -72,16 +73,23 @@ export async function audit(flags: ClusterFlags & EngineFlags & ReportFlags): Pr
       .filter(({ repair }) => repair)
       .map(({ target, rule }) => ({ object: target, rule }));
     const reliant = standings([...recorded, ...repairedInPods]);
-    const unread = [...new Set(describeUnread([...unlisted, ...gathering.unread]))];
+    const notChecked = [...new Set(describeUnread([...unlisted, ...gathering.unread]))];
     const sections = [
-      section('Enforcing would deny a fresh apply of (errors that are already stored never block an update):', denied),
+      section('Enforcing would deny these on a fresh apply, though not on an update:', denied),
       section('These rely on repairs; "cmp-guard fix" writes them into the manifests:', reliant),
-      ...(unread.length > 0 ? [{ title: 'Not checked, because it could not be read:', lines: unread }] : []),
     ];
-    const details = { wouldDeny: denied, reliesOnRepairs: reliant, unread };
-    const scope = namespace ? ` in namespace ${printable(namespace)}` : ' in all namespaces';
+    const details = { wouldDeny: denied, reliesOnRepairs: reliant };
+    const hint = evaluation.judged === 0 ? '; choose another with -n, or all with -A' : '';
+    const scope = namespace ? ` in namespace ${printable(namespace)}${hint}` : ' in all namespaces';
     return {
-      outcome: { findings: findings.map(describeFinding), judged: evaluation.judged, details, sections, scope },
+      outcome: {
+        findings: findings.map(describeFinding),
+        judged: evaluation.judged,
+        details,
+        sections: evaluation.judged > 0 ? sections : [],
+        notChecked,
+        scope,
+      },
       crashes: evaluation.crashes,
     };
   });

@@ -62,7 +62,14 @@ export async function check(paths: readonly string[], flags: CheckFlags): Promis
   const { bundle } = await loadBundle(paths, flags);
   const { findings, judged, crashes } = judgeBundle(engine, bundle, flags);
   publish(
-    { findings, judged, details: { skipped: bundle.skipped }, sections: [], scope: scopeOf(bundle) },
+    {
+      findings,
+      judged,
+      details: { skipped: bundle.skipped },
+      sections: [],
+      notChecked: [...bundle.catalogue.omissions],
+      scope: scopeOf(bundle),
+    },
     crashes,
     flags,
   );

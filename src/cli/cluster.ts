@@ -70,5 +70,7 @@ export async function survey<T>(flags: ClusterFlags, work: (survey: Survey) => P
 }
 
 export function describeUnread(unread: readonly Unread[]): string[] {
-  return unread.map(({ what, reason }) => printable(`${what}: ${reason}`)).sort();
+  return unread
+    .map(({ what, reason }) => printable(`${what}: ${reason.replace('(--read-secrets)', '(--no-read-secrets)')}`))
+    .sort();
 }

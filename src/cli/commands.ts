@@ -40,6 +40,7 @@ export function defineFix(program: Command): void {
     .option('--write', 'change the files')
     .action(async (paths: string[], flags: FixFlags) => (await import('./fix.ts')).fix(paths, flags));
   withExamples(withEngineFlags(command), 'cmp-guard fix --diff argocd/', 'cmp-guard fix --write values.yaml');
+  command.addHelpText('after', '\nExits with 1 only when it printed a snippet to add by hand, and 2 for bad input.');
 }
 
 export function defineAudit(program: Command): void {

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, printable } from '../text/quote.ts';
 import { defineAudit, defineCheck, defineExplain, defineFix, definePlugins } from './commands.ts';
+import { withExamples } from './options.ts';
 import { defineServe } from './serve.ts';
 import { defineVerify } from './verify.ts';
 
@@ -13,7 +14,12 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
-const program = new Command('cmp-guard').description(manifest.description).version(manifest.version).exitOverride();
+const program = new Command('cmp-guard')
+  .description(manifest.description)
+  .version(manifest.version)
+  .showHelpAfterError('Add --help for the options and an example.')
+  .exitOverride();
+withExamples(program, 'cmp-guard check argocd/', 'cmp-guard audit -n argocd');
 for (const define of [defineCheck, defineFix, defineAudit, definePlugins, defineExplain, defineServe, defineVerify])
   define(program);
 

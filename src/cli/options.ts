@@ -1,6 +1,6 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
-export const FORMATS = ['text', 'json', 'sarif', 'github', 'junit'] as const;
+const FORMATS = ['text', 'json', 'sarif', 'github', 'junit'] as const;
 
 export interface EngineFlags {
   config?: string;
@@ -26,12 +26,17 @@ export interface ClusterFlags {
 
 export const PATHS_HELP = 'files, folders, or - for standard input';
 
+function parseNamespace(text: string): string {
+  if (/^[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?$/.test(text)) return text;
+  throw new InvalidArgumentError('It must be the name of a namespace.');
+}
+
 export function withEngineFlags(
   command: Command,
   namespaceHelp: string = 'the namespace of objects that name none (default: argocd)',
 ): Command {
   return command
-    .option('-n, --namespace <name>', namespaceHelp)
+    .option('-n, --namespace <name>', namespaceHelp, parseNamespace)
     .option('--argocd-version <version>', "Argo CD's version, for images that do not tell it")
     .addOption(
       new Option('--config <file>', 'rule severities and the contents of private images').env('CMP_GUARD_CONFIG'),

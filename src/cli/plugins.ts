@@ -23,10 +23,15 @@ async function fromCluster(engine: Engine, flags: PluginsFlags): Promise<Invento
 
 async function fromFiles(engine: Engine, paths: readonly string[], flags: PluginsFlags): Promise<InventoryEntry[]> {
   const { bundle } = await loadBundle(paths, flags);
-  return bundle.scenes.flatMap(({ targets, neighbours }) => inventory(engine.world(neighbours, targets)));
+  for (const line of bundle.catalogue.omissions) note(`not checked: ${line}`);
+  const entries = bundle.scenes.flatMap(({ targets, neighbours }) => inventory(engine.world(neighbours, targets)));
+  // Overlays share their base.
+  return [...new Map(entries.map((entry) => [JSON.stringify(entry), entry])).values()];
 }
 
 export async function plugins(paths: readonly string[], flags: PluginsFlags): Promise<void> {
+  if (paths.length > 0 && (flags.kubeconfig || flags.context || flags.allNamespaces))
+    throw new Error('give either paths or the flags that choose a cluster, not both.');
   const engine = buildEngine(flags);
   const entries = await (paths.length > 0 ? fromFiles(engine, paths, flags) : fromCluster(engine, flags));
   const json = (): string => `${JSON.stringify({ plugins: entries }, null, 2)}\n`;

@@ -28,13 +28,18 @@ export function publish(
     junit: () => formatJunit(outcome, fails),
   };
   process.stdout.write(formats[format]());
-  if (outcome.judged === 0 && (format === 'json' || format === 'sarif')) note(summaryLine(outcome));
-  for (const { rule, error } of crashes)
-    note(`skipped [${rule}] after an internal error; please report this: ${error}`);
+  if (outcome.judged === 0 && format !== 'text' && format !== 'github') note(summaryLine(outcome));
+  if (format !== 'text' && format !== 'json') for (const line of outcome.notChecked) note(`not checked: ${line}`);
+  noteCrashes(crashes);
   const unchecked = outcome.findings.filter(({ rule }) => rule === tooLarge.id);
   for (const { file, line, message } of format === 'text' ? [] : unchecked)
     note(`${file === undefined ? '' : `${file}:${line}: `}${message}`);
   process.exitCode = unchecked.length > 0 ? 2 : outcome.findings.some(fails) ? 1 : 0;
+}
+
+export function noteCrashes(crashes: readonly Crash[]): void {
+  for (const { rule, error } of crashes)
+    note(`skipped [${rule}] after an internal error; please report this: ${error}`);
 }
 
 export function note(message: string): void {

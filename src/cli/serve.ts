@@ -3,7 +3,8 @@ import type { ReviewerSettings } from '../admission/review.ts';
 import type { ConnectOptions } from '../cluster/connect.ts';
 import { parseDuration } from '../server/duration.ts';
 
-/** Durations are in milliseconds. */
+/** Durations are in milliseconds. */ import { withExamples } from './options.ts';
+
 export interface ServeOptions extends ReviewerSettings, ConnectOptions {
   config?: string;
   readSecrets: boolean;
@@ -30,8 +31,9 @@ export interface ServeOptions extends ReviewerSettings, ConnectOptions {
 export function defineServe(program: Command): void {
   const command = program
     .command('serve')
-    .description('run the admission webhook')
+    .description('Run the admission webhook.')
     .action(async (options: ServeOptions) => (await import('./run-serve.ts')).runServe(options));
+  withExamples(command, 'cmp-guard serve --tls-cert-file tls.crt --tls-key-file tls.key --kubeconfig ~/.kube/config');
 
   addGroup(command, 'Reviews:', [
     new Option('--mode <mode>', 'warn denies nothing and makes no new repair')

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type Api, describeStatus } from '../cluster/api.ts';
 import type { ConnectOptions } from '../cluster/connect.ts';
+import { withExamples } from './options.ts';
 import { addGroup, clusterOptions } from './serve.ts';
 
 interface VerifyOptions extends ConnectOptions {
@@ -22,13 +23,14 @@ spec: {}
 export function defineVerify(program: Command): void {
   const command = program
     .command('verify')
-    .description('check that the API server calls the webhook, with a dry run of a broken plugin')
+    .description('Check that the API server calls the webhook, with a dry run of a broken plugin.')
     .action(async (options: VerifyOptions) => {
       const api = await (await import('../cluster/connect.ts')).connect(options);
       const { passed, message } = await verify(api, options).finally(() => api.close());
       console.log(message);
       process.exitCode = passed ? 0 : 1;
     });
+  withExamples(command, 'cmp-guard verify -n argocd');
   addGroup(command, 'Options:', [
     new Option('-n, --namespace <name>', 'an Argo CD namespace').default('argocd'),
     new Option('--mode <mode>', 'expect a denial, or a warning').choices(['enforce', 'warn']).default('enforce'),

@@ -3,6 +3,7 @@ import { valueOf } from '../model/lookup.ts';
 import { isWorkload } from '../model/object.ts';
 import { TOKEN_DIRECTORY } from '../model/paths.ts';
 import type { Plugin } from '../model/plugin/plugin.ts';
+import type { Container } from '../model/pod/container.ts';
 import type { Call } from '../model/run/call.ts';
 import { mayRunArgocd, unlessTooLarge, World } from '../model/world.ts';
 import { printable, quote } from '../text/quote.ts';
@@ -23,12 +24,18 @@ export interface InventoryEntry {
   applications: string[] | null;
 }
 
+function imageOf({ imageName }: Container): string {
+  return isKnown(imageName) ? `image ${imageName}` : 'its image';
+}
+
 function definitionOf({ definition, configFile, container }: Sidecar): string {
   if (definition) return definition.fault ? `${definition.label}, which does not load` : definition.label;
   if (configFile.state === 'absent') return 'missing';
   const reference = configFile.mount?.volume?.projections[0]?.reference;
   if (reference) return `${reference.kind} ${reference.name}, which was not read`;
-  return configFile.mount ? `volume "${configFile.mount.name}"` : `presumably in image ${container.imageName}`;
+  const { mount } = configFile;
+  if (mount) return `volume "${mount.name}"${mount.volume ? '' : ', which is not declared'}`;
+  return `presumably in ${imageOf(container)}`;
 }
 
 function discoveryOf(plugin: Plugin | undefined): string {
@@ -50,7 +57,7 @@ function sourceOf({ resolution, run }: Call): string {
     ? `${path}, volume "${mount.name}"${origin ? `, from ${origin}` : ''}`
     : origin
       ? `${path}, from ${origin}`
-      : `image ${run.container.imageName}`;
+      : imageOf(run.container);
   return resolution.state === 'blocked' ? `${via}; not executable` : via;
 }
 

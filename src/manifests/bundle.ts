@@ -1,157 +1,161 @@
 import { posix } from 'node:path';
 import { expandOperatorResource, withOperatorWording } from '../model/argocd/operator.ts';
-import { mapOf } from '../model/fields.ts';
-import { isSettings, isWorkload, type KubeObject, toObject } from '../model/object.ts';
-import { loadDefinition, PLUGIN_KIND } from '../model/plugin/load.ts';
+import { dig, listOf, textOf } from '../model/fields.ts';
+import { type KubeObject, toObject } from '../model/object.ts';
 import { Catalogue, type Sited } from './catalogue.ts';
 import { renderChart } from './chart.ts';
-import { classify, type Contents } from './classify.ts';
+import type { Contents } from './classify.ts';
 import type { Document } from './document.ts';
-import type { InputFile, Inputs } from './input.ts';
-import { generatedConfigMaps, readKustomization } from './kustomization.ts';
-import { Merger } from './merge.ts';
-import { Overlays } from './overlays.ts';
-import { isRepoServer, patchRepoServer } from './patches.ts';
+import type { FoundValues } from './find-values.ts';
+import { isRepoServer } from './fragment.ts';
+import type { Inputs } from './input.ts';
+import { Kustomize } from './kustomize.ts';
+import { combinations } from './loose-patches.ts';
+import { concernsRepoServer, Patcher } from './patches.ts';
+import { type Resource, writtenResource } from './resource.ts';
 import { lineage, type Scene, scenesOf } from './scenes.ts';
+import { Shelf } from './shelf.ts';
+import { layered } from './values-layers.ts';
 
 /** Everything that was read, as objects that the engine can judge. */
 export interface Bundle {
   scenes: Scene[];
+  /** In an order that an edit to an object's fields does not change. */
+  objects: KubeObject[];
   catalogue: Catalogue;
-  /** The files that gave an object. */
-  used: Set<InputFile>;
   skipped: { unrelated: number; templates: number };
+}
+
+interface Placed {
+  resource: Resource;
+  site: string;
 }
 
 class Assembly {
   readonly catalogue = new Catalogue();
-  readonly used = new Set<InputFile>();
-  sited: Sited[] = [];
-  private readonly overlays: Overlays;
+  readonly sited: Sited[] = [];
 
   constructor(
-    private readonly files: readonly Contents[],
-    namespace: string,
+    all: readonly Contents[],
+    shelf: Shelf,
+    private readonly namespace: string,
   ) {
-    this.overlays = new Overlays(
-      files.flatMap(({ kustomizations }) => kustomizations.map(readKustomization)),
-      namespace,
+    const kustomize = new Kustomize(shelf, this.catalogue, namespace);
+    const kustomizations = all.flatMap(({ entries }) =>
+      entries.filter(({ role }) => role === 'kustomization').map(({ document }) => shelf.kustomizationOf(document)),
     );
-    const generated = this.addGeneratedConfigMaps();
-    for (const contents of files) {
-      if (contents.bareDefinition && generated.has(contents.file.path)) this.used.add(contents.file);
-      else if (contents.bareDefinition) this.addBareDefinition(contents.file);
-      for (const document of contents.objects) this.addObject(document);
-    }
-    this.addCharts();
-    this.applyPatches();
-  }
+    const built = kustomize
+      .roots(kustomizations)
+      .flatMap((root) => kustomize.build(root).map((resource) => ({ resource, site: `${root.folder}/<build>` })));
+    const loose = all.filter(({ file }) => !kustomize.consumed.has(file));
+    for (const { file, bareDefinition } of loose)
+      if (bareDefinition) this.sited.push({ object: this.catalogue.bareDefinition(file, namespace), site: file.path });
+    const entries = loose.flatMap((contents) => (contents.bareDefinition ? [] : contents.entries));
+    const written = entries
+      .filter(({ role }) => role === 'object')
+      .map((entry) => ({ resource: writtenResource(entry), site: entry.document.file.path }));
+    const fragments = entries.filter(({ role }) => role === 'fragment').map(({ document }) => document);
+    const placed = [...built, ...this.patched(written, fragments)];
+    for (const each of placed) this.add(each);
 
-  private add(objects: readonly KubeObject[], file: InputFile, site: string = file.path): void {
-    for (const object of objects) this.sited.push({ object, site });
-    this.used.add(file);
-  }
-
-  private addGeneratedConfigMaps(): Set<string> {
-    const paths = new Set<string>();
-    for (const kustomization of this.overlays.kustomizations) {
-      for (const generated of generatedConfigMaps(
-        kustomization,
-        this.overlays.namespaceAt(kustomization.folder),
-        this.catalogue,
-      )) {
-        this.add([generated.object], kustomization.document.file);
-        for (const path of generated.paths) paths.add(path);
-      }
-    }
-    return paths;
-  }
-
-  private addBareDefinition(file: InputFile): void {
-    const shownAs = { kind: PLUGIN_KIND, name: loadDefinition(file.text).spec?.name ?? posix.basename(file.path) };
-    // The path makes a name that no real ConfigMap can have.
-    const files = new Map([['plugin.yaml', file]]);
-    this.add(
-      [
-        this.catalogue.configMapOfFiles(file.path, this.overlays.namespaceAt(file.path), files, {
-          bareDefinition: true,
-          shownAs,
-        }),
-      ],
-      file,
+    const valuesFiles = layered(
+      entries.flatMap(({ role, values }) => (role === 'other' ? values : [])),
+      this.catalogue,
     );
+    const release = this.releaseInBindings(placed);
+    for (const found of valuesFiles)
+      this.addChart({ ...found, release: found.release || release }, namespace, found.document.file.path);
   }
 
-  private addObject(document: Document): void {
-    const { file } = document;
-    const object = toObject(document.root.value, this.overlays.namespaceAt(file.path));
-    const partial = this.overlays.isPatch(file);
-    // A patch of any other ConfigMap or account shows only some of its keys, which would prove nothing.
-    if (!object || (partial && !isSettings(object) && object.name !== 'argocd-cmd-params-cm')) return;
-    if (object.kind !== 'ArgoCD')
-      return this.add(
-        [this.catalogue.written(object, document, { ...withOperatorWording(object).derived, assumed: partial })],
-        file,
-      );
-    this.catalogue.register(document);
-    this.add(expandOperatorResource(object, this.catalogue.provenance), file);
-  }
-
-  private addCharts(): void {
-    const defaults = new Map(
-      this.files.flatMap(({ file, values }) =>
-        /\/values\.ya?ml$/.test(file.path) ? [[posix.dirname(file.path), values] as const] : [],
-      ),
-    );
-    for (const { file, values } of this.files) {
-      for (const found of values) {
-        // values-prod.yaml is laid over the values.yaml beside it.
-        const siblings = /\/(?:values[-_.][^/]+|[^/]+[-_.]values)\.ya?ml$/.test(file.path)
-          ? defaults.get(posix.dirname(file.path))
-          : undefined;
-        const base = siblings?.find(({ prefix }) => prefix.join() === found.prefix.join());
-        for (const each of base ? [base, found] : [found]) this.catalogue.register(each.document);
-        const merged = base
-          ? { ...found, values: mapOf(new Merger(this.catalogue.provenance).values(base.values, found.values)) }
-          : found;
-        this.add(renderChart(merged, this.overlays.namespaceAt(file.path), this.catalogue), file);
-      }
+  private add({ resource, site }: Placed): void {
+    if (resource.lost) return;
+    const { body, document, derived, values, namespace } = resource;
+    for (const found of values) this.addChart(found, namespace ?? this.namespace, site);
+    const parsed = toObject(body, this.namespace);
+    if (!parsed) return;
+    const object = {
+      ...parsed,
+      name: resource.name || parsed.name,
+      namespace: parsed.namespace && (namespace ?? parsed.namespace),
+    };
+    if (object.kind === 'ArgoCD') {
+      if (document) this.catalogue.register(document);
+      for (const each of expandOperatorResource(object, this.catalogue.provenance))
+        this.sited.push({ object: each, site });
+      return;
     }
+    const more = { ...withOperatorWording(object).derived, ...derived };
+    const traced = document ? this.catalogue.written(object, document, more) : this.catalogue.assembled(object, more);
+    this.sited.push({ object: traced, site });
   }
 
-  private applyPatches(): void {
-    const groups = this.overlays.group(this.files).filter(({ patches }) => patches.length > 0);
-    const beneath = new Map<string, KubeObject[]>();
-    for (const { object, site } of groups.length > 0 ? this.sited : []) {
-      if (!isWorkload(object) || object.derived?.reword || !isRepoServer(object)) continue;
+  private addChart(found: FoundValues, namespace: string, site: string): void {
+    this.catalogue.register(found.document);
+    for (const resource of renderChart(found, namespace, this.catalogue)) this.add({ resource, site });
+  }
+
+  /** A values file does not say its release's name, but a binding to the repo-server's account does. */
+  private releaseInBindings(placed: readonly Placed[]): string {
+    const subjects = placed.flatMap(({ resource }) => listOf(resource.body.subjects));
+    const releases = subjects.flatMap((each) => /^(.*)-repo-server$/.exec(textOf(dig(each, 'name')))?.[1] ?? []);
+    return releases[0] ?? '';
+  }
+
+  /** Lays each folder's patches over the nearest repo-server, or else over the stock layout. */
+  private patched(written: readonly Placed[], fragments: readonly Document[]): Placed[] {
+    const byFolder = new Map<string, Document[]>();
+    for (const document of fragments) {
+      const folder = posix.dirname(document.file.path);
+      byFolder
+        .set(folder, byFolder.get(folder) ?? [])
+        .get(folder)
+        ?.push(document);
+    }
+    const beneath = new Map<string, Placed[]>();
+    for (const each of byFolder.size > 0 ? written.filter(({ resource }) => isRepoServer(resource)) : []) {
       // A few are enough to tell that the choice is not clear.
-      for (const path of lineage(site)) beneath.set(path, [...(beneath.get(path) ?? []).slice(0, 8), object]);
+      for (const path of lineage(each.site)) beneath.set(path, [...(beneath.get(path) ?? []).slice(0, 8), each]);
     }
-    const replaced = new Set<KubeObject | undefined>();
-    for (const { folder, patches } of groups) {
-      const candidates =
+    const patcher = new Patcher(this.catalogue);
+    const replaced = new Set<Placed | undefined>();
+    const results = [...byFolder].flatMap(([folder, documents]) => {
+      const near =
         lineage(folder)
           .map((path) => beneath.get(path))
           .find(Boolean) ?? [];
-      const patched = patchRepoServer(patches, candidates, this.overlays.namespaceAt(folder), this.catalogue);
-      if (!patched) continue;
-      replaced.add(patched.base);
-      this.sited.push({ object: patched.object, site: `${folder}/<patches>` });
-      for (const { document } of patched.used) this.used.add(document.file);
-    }
-    this.sited = this.sited.filter(({ object }) => !replaced.has(object));
+      const names = (placed: Placed, { root }: Document): boolean =>
+        placed.resource.name === dig(root.value, 'metadata', 'name');
+      const patches = documents.filter(
+        (document) => concernsRepoServer({ document }) || near.some((each) => names(each, document)),
+      );
+      if (patches.length === 0) return [];
+      const base =
+        near.find((each) => patches.some((patch) => names(each, patch))) ?? (near.length === 1 ? near[0] : undefined);
+      replaced.add(base);
+      return combinations(patches).map((combination, index) => ({
+        resource: patcher.applyAll(combination, base?.resource),
+        site: `${folder}/<patches ${index}>`,
+      }));
+    });
+    return [...written.filter((each) => !replaced.has(each)), ...results];
   }
 }
 
 /** Throws InputError. `namespace` is for objects that name none. */
 export function assemble({ files, passedOver }: Inputs, namespace: string): Bundle {
-  const classified = files.map(classify);
-  const { sited, catalogue, used } = new Assembly(classified, namespace);
-  const templates = classified.filter(({ skipped }) => skipped === 'template').length;
+  const shelf = new Shelf(files);
+  const contents = files.map(shelf.contentsOf);
+  const { sited, catalogue } = new Assembly(contents, shelf, namespace);
+  const unused = contents.filter(({ file }) => !catalogue.used.has(file));
+  const templates = unused.filter(({ skipped }) => skipped === 'template').length;
+  const usedPaths = new Set([...catalogue.used].map(({ path }) => path));
   return {
     scenes: scenesOf(sited),
+    objects: sited.map(({ object }) => object),
     catalogue,
-    used,
-    skipped: { templates, unrelated: passedOver + files.length - used.size - templates },
+    skipped: {
+      templates,
+      unrelated: passedOver.filter((path) => !usedPaths.has(path)).length + unused.length - templates,
+    },
   };
 }

@@ -1,8 +1,11 @@
+import { posix } from 'node:path';
 import { memoized } from '../model/lookup.ts';
 import { type Derivation, type KubeObject, objectOf, type Origin, type Place } from '../model/object.ts';
+import { loadDefinition, PLUGIN_KIND } from '../model/plugin/load.ts';
 import { Provenance } from '../model/provenance.ts';
-import { Lines } from '../yaml/position.ts';
-import { type Document, offsetOf, textDocument } from './document.ts';
+import { printable } from '../text/quote.ts';
+import { Lines, locate } from '../yaml/position.ts';
+import { type Document, embeddedDocuments, offsetOf, textDocument } from './document.ts';
 import type { InputFile } from './input.ts';
 
 /** An object, with the file or folder that it belongs to. That decides which of several namesakes is its neighbour. */
@@ -14,6 +17,9 @@ export interface Sited {
 /** The documents of the input, so that any place can be traced to a file. */
 export class Catalogue {
   readonly provenance = new Provenance();
+  readonly omissions = new Set<string>();
+  /** The files that gave an object, or a part of one. */
+  readonly used = new Set<InputFile>();
   private readonly documents = new WeakMap<object, Document>();
 
   /** Returns the key under which origins name the document. */
@@ -21,6 +27,7 @@ export class Catalogue {
     const { value } = document.root;
     const key = typeof value === 'object' && value !== null ? value : document;
     this.documents.set(key, document);
+    this.used.add(document.file);
     return key;
   }
 
@@ -43,20 +50,32 @@ export class Catalogue {
     return { ...object, derived: { ...more, origin: this.provenance.originsIn(object.body) } };
   }
 
-  /** A ConfigMap that holds whole files. */
-  configMapOfFiles(
-    name: string,
-    namespace: string,
-    files: ReadonlyMap<string, InputFile>,
-    more?: Derivation,
-  ): KubeObject {
-    const keys = new Map([...files].map(([key, file]) => [key, this.add(textDocument(file))]));
-    const data = Object.fromEntries([...files].map(([key, file]) => [key, file.text]));
-    const origin = ({ path, inner, offset }: Place): Origin | undefined => {
-      const document = keys.get(String(path[1])) ?? [...keys.values()][0];
-      return document && { document, path: [], inner, offset };
+  /** A plugin.yaml by itself, in a ConfigMap whose name no real one can have. */
+  bareDefinition(file: InputFile, namespace: string): KubeObject {
+    const document = this.add(textDocument(file));
+    const body = { metadata: { name: file.path }, data: { 'plugin.yaml': file.text } };
+    const name = loadDefinition(file.text).spec?.name || posix.basename(file.path);
+    return {
+      ...objectOf('ConfigMap', body, namespace),
+      derived: {
+        bareDefinition: true,
+        shownAs: { kind: PLUGIN_KIND, name },
+        origin: ({ inner, offset }) => ({ document, path: [], inner, offset }),
+      },
     };
-    return { ...objectOf('ConfigMap', { metadata: { name }, data }, namespace), derived: { ...more, origin } };
+  }
+
+  /** The YAML in a string of a registered map or list. */
+  documentsIn(parent: unknown, key: string | number): Document[] {
+    const origin = this.provenance.originOfField(parent, key);
+    const document = origin && this.documents.get(origin.document);
+    return document ? embeddedDocuments(document, locate(document.root, origin.path).node) : [];
+  }
+
+  /** Notes that something was not judged, because of what a document says. */
+  leftOut(document: Document, reason: string): void {
+    const { line } = linesOf(document.file).position(offsetOf(document, { path: [] }));
+    this.omissions.add(printable(`${document.file.name}:${line}: ${reason}`));
   }
 
   trace(place: Place): { document: Document; origin: Origin } | undefined {

@@ -1,6 +1,6 @@
 import { OFFICIAL_REPOSITORY, rewording, stockPodSpec } from '../model/argocd/stock.ts';
 import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../model/fields.ts';
-import { type Derivation, type Kind, type KubeObject, objectOf, toObject } from '../model/object.ts';
+import type { Derivation, Kind } from '../model/object.ts';
 import { PLUGIN_KIND } from '../model/plugin/load.ts';
 import { Provenance } from '../model/provenance.ts';
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
@@ -9,11 +9,20 @@ import { toYaml } from '../yaml/write.ts';
 import { Catalogue } from './catalogue.ts';
 import { forgetTemplates } from './document.ts';
 import type { FoundValues } from './find-values.ts';
+import { type Resource, resourceOf } from './resource.ts';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
+const HELM_HOMES = ['CACHE', 'CONFIG', 'DATA'].map((kind) => ({
+  name: `HELM_${kind}_HOME`,
+  value: '/helm-working-dir',
+}));
 
 function joined(...lists: unknown[]): unknown[] {
   return lists.flatMap((list) => listOf(list));
+}
+
+function isFilled(value: unknown): boolean {
+  return Object.keys(mapOf(value)).length > 0;
 }
 
 /** What the argo-cd Helm chart renders from a user's values, as far as plugins are concerned. */
@@ -23,11 +32,13 @@ class Chart {
 
   constructor(
     private readonly values: Fields,
+    release: string,
     private readonly namespace: string,
     private readonly provenance: Provenance,
   ) {
     this.global = mapOf(values.global);
-    this.fullName = textOf(values.fullnameOverride) || 'argocd';
+    const name = values.nameOverride === undefined ? 'argocd' : textOf(values.nameOverride) || 'argo-cd';
+    this.fullName = textOf(values.fullnameOverride) || (release.includes(name) ? release : `${release}-${name}`);
   }
 
   *objects(): Generator<[Kind, Fields]> {
@@ -61,7 +72,7 @@ class Chart {
     const podSpec = this.provenance.standsFor(
       {
         securityContext: this.global.securityContext,
-        nodeSelector: component.nodeSelector ?? this.global.nodeSelector,
+        nodeSelector: isFilled(component.nodeSelector) ? component.nodeSelector : this.global.nodeSelector,
         affinity: component.affinity,
         hostNetwork: component.hostNetwork,
         ...spec,
@@ -96,11 +107,7 @@ class Chart {
     Object.assign(copyutil, { securityContext });
     Object.assign(this.provenance.standsFor(main, repo), {
       securityContext,
-      env: joined(
-        global.env,
-        repo.env,
-        usesHelmDirectory ? [{ name: 'HELM_CACHE_HOME', value: '/helm-working-dir' }] : [],
-      ),
+      env: joined(global.env, repo.env, usesHelmDirectory ? HELM_HOMES : []),
       envFrom: repo.envFrom,
       lifecycle: repo.lifecycle,
       volumeMounts: joined(global.extraVolumeMounts, repo.volumeMounts, kept(main.volumeMounts)),
@@ -113,7 +120,7 @@ class Chart {
           volumeName.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase()),
         ),
       );
-      return Object.keys(existing).length > 0 ? { name: volumeName, ...existing } : volume;
+      return isFilled(existing) ? { name: volumeName, ...existing } : volume;
     });
     const creates = dig(repo.serviceAccount, 'create') !== false;
     const account = textOf(dig(repo.serviceAccount, 'name')) || (creates ? name : 'default');
@@ -126,7 +133,7 @@ class Chart {
     };
     yield ['Deployment', this.deployment(name, repo, spec)];
     if (creates) yield* this.grant('Role', name, account, listOf(repo.rbac));
-    if (dig(repo.clusterRoleRules, 'enabled') !== true) return;
+    if (dig(repo.clusterRoleRules, 'enabled') !== true || this.values.createClusterRoles === false) return;
     const rules = listOf(dig(repo.clusterRoleRules, 'rules'));
     yield* this.grant(
       'ClusterRole',
@@ -160,6 +167,7 @@ class Chart {
   private configMap(name: string, written: Fields): Fields {
     const data = this.provenance.standsFor<Fields>({}, written);
     for (const key of Object.keys(written)) {
+      if (key === 'create' || key === 'annotations' || written[key] === null) continue;
       setKey(data, key, written[key]);
       this.provenance.took(data, key, written);
     }
@@ -193,21 +201,45 @@ function wording({ prefix, values }: FoundValues): (text: string) => string {
       .replace(/key "([\w.-]{1,253})\.yaml" of ConfigMap argocd-cmp-cm/g, (_, name: string) =>
         formatPath([...prefix, 'configs', 'cmp', 'plugins', name]),
       )
+      .replace(/\b(in|of) argocd-cm\b/g, `$1 ${under('configs.cm')}`)
+      .replace(/\b(in|of) argocd-cmd-params-cm\b/g, `$1 ${under('configs.params')}`)
+      .replace(
+        /^Apply a Role and RoleBinding.*/,
+        `$& In Argo CD's own namespace, its rule under ${under('repoServer.rbac')} is enough.`,
+      )
       .replace(/^ConfigMap argocd-cmp-cm was not found/, (whole) =>
         uncreated ? `${whole} (${under('configs.cmp.create')} is not true)` : whole,
       );
 }
 
+/** The chart takes each of `extraObjects` as a map or as a text. */
+function extraObjects({ values }: FoundValues, catalogue: Catalogue): Fields[] {
+  const items = isMap(values.extraObjects)
+    ? Object.entries(values.extraObjects)
+    : [...listOf(values.extraObjects).entries()];
+  return items.flatMap(([key, item]) => {
+    const documents = typeof item === 'string' ? catalogue.documentsIn(values.extraObjects, key) : [];
+    for (const document of documents) catalogue.register(document);
+    const bodies = [item, ...documents.map(({ root }) => root.value)].filter(isMap);
+    for (const body of bodies) {
+      forgetTemplates(body);
+      // An expression here is nearly always the release's namespace.
+      if (isMap(body.metadata) && !isKnown(textOf(body.metadata.namespace))) delete body.metadata.namespace;
+    }
+    return bodies;
+  });
+}
+
 /** `values` may be laid over other values; its parts must be registered with the catalogue. */
-export function renderChart(found: FoundValues, defaultNamespace: string, catalogue: Catalogue): KubeObject[] {
+export function renderChart(found: FoundValues, defaultNamespace: string, catalogue: Catalogue): Resource[] {
   const { values } = found;
-  const namespace = found.namespace || defaultNamespace;
-  for (const part of ['repoServer', 'server', 'global', 'extraObjects']) forgetTemplates(values[part]);
-  const more: Derivation = { assumed: true, reword: wording(found) };
-  const rendered = [...new Chart(values, namespace, catalogue.provenance).objects()].map(([kind, body]) =>
-    objectOf(kind, body, namespace),
+  const namespace = textOf(values.namespaceOverride) || found.namespace || defaultNamespace;
+  for (const part of [values.repoServer, values.server, values.global, dig(values.configs, 'cmp')])
+    forgetTemplates(part);
+  const derived: Derivation = { assumed: true, reword: wording(found) };
+  const chart = new Chart(values, found.release || 'argocd', namespace, catalogue.provenance);
+  const rendered = [...chart.objects()].map(([kind, body]) => Object.assign(body, { kind }));
+  return [...rendered, ...extraObjects(found, catalogue)].map((body) =>
+    resourceOf(body, { derived, namespace: textOf(dig(body, 'metadata', 'namespace')) || namespace }),
   );
-  const extra = listOf(values.extraObjects).flatMap((body) => toObject(body, namespace) ?? []);
-  const placed = extra.map((object) => (isKnown(object.namespace) ? object : { ...object, namespace }));
-  return [...rendered, ...placed].map((object) => catalogue.assembled(object, more));
 }

@@ -6,22 +6,26 @@ import { childOf, YamlError } from '../yaml/node.ts';
 import { linesOf } from './catalogue.ts';
 import { type Document, parseRoots } from './document.ts';
 import { findChartValues, type FoundValues } from './find-values.ts';
+import { isFragment } from './fragment.ts';
 import { InputError, type InputFile } from './input.ts';
 import { isKustomization } from './kustomization.ts';
-import { isFragment } from './patches.ts';
+
+/** One document of a file, or one item of a list of objects. */
+export interface Entry {
+  document: Document;
+  /** An object is a whole one, of any kind. */
+  role: 'object' | 'fragment' | 'kustomization' | 'other';
+  values: FoundValues[];
+}
 
 /** What one file turned out to hold. */
 export interface Contents {
   file: InputFile;
-  /** Set when nothing in it can be judged. */
+  /** Set when it does not parse and is not meant to. */
   skipped?: 'unrelated' | 'template';
   /** The file is a plugin.yaml by itself. */
   bareDefinition?: boolean;
-  /** Whole Kubernetes objects, of any kind. */
-  objects: Document[];
-  fragments: Document[];
-  kustomizations: Document[];
-  values: FoundValues[];
+  entries: Entry[];
 }
 
 const CONCERNS_ARGOCD = /ConfigManagementPlugin|repo-?server|cmp-server|argoproj\.io\/v/i;
@@ -71,25 +75,27 @@ function unreadable(file: InputFile, error: unknown): Pick<Contents, 'skipped' |
   throw new InputError(`${file.name}:${line}:${column}: not valid YAML: ${error.message}${hint}`);
 }
 
+function roleOf(document: Document): Entry['role'] {
+  if (isKustomization(document)) return 'kustomization';
+  if (isFragment(document.root.value)) return 'fragment';
+  return isObject(document) ? 'object' : 'other';
+}
+
 /** Throws InputError for a file that is meant to be judged and cannot be read. */
 export function classify(file: InputFile): Contents {
-  const contents: Contents = { file, objects: [], fragments: [], kustomizations: [], values: [] };
-  if (isChartTemplate(file)) return { ...contents, skipped: 'template' };
+  if (isChartTemplate(file)) return { file, entries: [], skipped: 'template' };
+  let entries: Entry[];
   try {
-    for (const document of parseRoots(file.text).flatMap((root) => [...unwrapped({ file, root, text: file.text })])) {
-      if (isKustomization(document)) contents.kustomizations.push(document);
-      else if (isFragment(document.root.value)) contents.fragments.push(document);
-      else if (isObject(document)) contents.objects.push(document);
-      contents.values.push(...findChartValues(document));
-    }
+    entries = parseRoots(file.text)
+      .flatMap((root) => [...unwrapped({ file, root, text: file.text })])
+      .map((document) => ({ document, role: roleOf(document), values: findChartValues(document) }));
   } catch (error) {
-    return { file, objects: [], fragments: [], kustomizations: [], values: [], ...unreadable(file, error) };
+    return { file, entries: [], ...unreadable(file, error) };
   }
   // A definition counts as wrongly applied only beside Kubernetes objects.
-  const alone =
-    contents.fragments.length === 0 &&
-    contents.objects.every(({ root }) => textOf(dig(root.value, 'kind')).toLowerCase() === PLUGIN_KIND.toLowerCase());
-  return alone && (contents.objects.length > 0 || isBareDefinition(file))
-    ? { ...contents, objects: [], bareDefinition: true }
-    : contents;
+  const known = entries.filter(({ role, values }) => role !== 'other' || values.length > 0);
+  const alone = known.every(
+    ({ document }) => textOf(dig(document.root.value, 'kind')).toLowerCase() === PLUGIN_KIND.toLowerCase(),
+  );
+  return { file, entries, bareDefinition: alone && (known.length > 0 || isBareDefinition(file)) };
 }

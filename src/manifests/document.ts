@@ -17,24 +17,32 @@ export interface Document {
 }
 
 const HOLE = '\ue000';
+const PLAIN_TEMPLATE = /\{\{[^{}\n]{0,400}\}\}/g;
 const CONTROL_ACTION = /^[ \t]*\{\{/m;
 
 /** Makes an unquoted `{{ … }}` a plain word of the same length, so that the text parses and its offsets stay. */
 function withPlainTemplates(text: string): string {
-  return text.replace(/\{\{[^{}\n]{0,400}\}\}/g, (template) => HOLE.repeat(template.length));
+  return text.replace(PLAIN_TEMPLATE, (template) => HOLE.repeat(template.length));
+}
+
+/** In a script, each character of an expression stays one, so that the lines after it can still be found. */
+function unknownWhereTemplated(text: string): string {
+  const same = (template: string): string => template.replace(/\S/g, UNKNOWN).replace(/\s/g, '');
+  const marked = text.trim().includes('\n') ? text.replace(PLAIN_TEMPLATE, same) : text;
+  return withoutTemplates(marked).replace(/\ue000+/g, UNKNOWN);
 }
 
 /** Makes every template expression in a value unknown. Changes the value in place, which keeps its provenance. */
 export function forgetTemplates(value: unknown): void {
   if (typeof value !== 'object' || value === null) return;
   for (const [key, child] of Object.entries(value)) {
-    if (typeof child === 'string') setKey(value as Fields, key, withoutTemplates(child).replace(/\ue000+/g, UNKNOWN));
+    if (typeof child === 'string') setKey(value as Fields, key, unknownWhereTemplated(child));
     else forgetTemplates(child);
   }
 }
 
 /** Throws YamlError or LimitError. */
-export function parseRoots(text: string): YamlNode[] {
+export function parseRoots(text: string, embedded: boolean = false): YamlNode[] {
   return [...splitDocuments(text)].flatMap((part) => {
     try {
       return parseDocument(part) ?? [];
@@ -42,7 +50,7 @@ export function parseRoots(text: string): YamlNode[] {
       // Helm values may hold expressions. A text whose very lines are templates has no structure to read.
       if (
         !(error instanceof YamlError) ||
-        !/^ *repoServer:/m.test(part.text) ||
+        !(embedded || /^ *repoServer:/m.test(part.text)) ||
         !part.text.includes('{{') ||
         CONTROL_ACTION.test(part.text)
       )
@@ -59,7 +67,7 @@ export function embeddedDocuments(document: Document, scalar: YamlNode | undefin
   if (scalar?.kind !== 'scalar' || typeof scalar.value !== 'string') return [];
   const text = scalar.value;
   try {
-    return parseRoots(text).map((root) => ({ file: document.file, root, text, within: { document, scalar } }));
+    return parseRoots(text, true).map((root) => ({ file: document.file, root, text, within: { document, scalar } }));
   } catch (error) {
     if (error instanceof YamlError) return [];
     throw error;

@@ -26,7 +26,7 @@ interface Destination {
 
 function destinationOf({ owner, field, item }: ListAddition, catalogue: Catalogue): Destination | undefined {
   const traced = catalogue.trace(owner);
-  if (!traced || traced.document.within) return undefined;
+  if (!traced || traced.document.within || traced.document.file.referenced) return undefined;
   const { document, origin } = traced;
   let node: YamlNode | undefined = document.root;
   for (const step of origin.path) node = node?.shared ? undefined : childOf(node, step);

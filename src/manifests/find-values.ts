@@ -11,7 +11,8 @@ export interface FoundValues {
   values: Fields;
   /** The keys that lead to them, for a parent chart. */
   prefix: Path;
-  /** Where the release goes, when the document says. */
+  /** The release's name and namespace. Empty unless the document gives them. */
+  release: string;
   namespace: string;
 }
 
@@ -26,7 +27,7 @@ const REPO_SERVER_KEYS = [
   'automountServiceAccountToken',
   'containerSecurityContext',
 ];
-const CARRIERS = new Set([undefined, 'Application', 'ApplicationSet', 'HelmRelease', 'HelmChart', 'Kustomization']);
+const CARRIERS = new Set([undefined, 'Application', 'ApplicationSet', 'HelmRelease', 'HelmChart']);
 const DEEPEST = 9;
 
 function isChartValues(value: Fields): boolean {
@@ -44,29 +45,39 @@ function isChartValues(value: Fields): boolean {
 function* search(
   document: Document,
   node: YamlNode,
-  prefix: Path,
-  namespace: string,
+  outer: Omit<FoundValues, 'document' | 'values'>,
   depth: number,
 ): Generator<FoundValues> {
   if (node.kind === 'map' && isChartValues(node.value)) {
-    yield { document, values: node.value, prefix, namespace: textOf(node.value.namespaceOverride) || namespace };
+    yield { ...outer, document, values: node.value };
     return;
   }
   if (depth > DEEPEST || node.kind === 'scalar') return;
+  const release = knownText(dig(node.value, 'releaseName')) || outer.release;
   const children =
     node.kind === 'list' ? node.items.entries() : [...node.entries].map(([key, entry]) => [key, entry.node] as const);
   for (const [key, child] of children) {
     const holdsValues = /^values(?:Object|Inline|Content)?$/.test(String(key));
+    const context = { ...outer, release, prefix: holdsValues ? [] : [...outer.prefix, key] };
     const inner = holdsValues && /repoServer|cmp/.test(textOf(child.value)) ? embeddedDocuments(document, child) : [];
-    for (const each of inner) yield* search(each, each.root, [], namespace, depth + 1);
-    yield* search(document, child, holdsValues ? [] : [...prefix, key], namespace, depth + 1);
+    for (const each of inner) yield* search(each, each.root, context, depth + 1);
+    yield* search(document, child, context, depth + 1);
   }
 }
 
+function knownText(value: unknown): string {
+  const text = literal(value);
+  return isKnown(text) ? text : '';
+}
+
 export function findChartValues(document: Document): FoundValues[] {
-  const { kind, spec, metadata, namespace } = mapOf(document.root.value);
+  const { kind, spec, metadata } = mapOf(document.root.value);
   if (!CARRIERS.has(kind as string | undefined) || !isMap(document.root.value)) return [];
-  const own = kind === 'HelmRelease' ? dig(metadata, 'namespace') : kind === 'Kustomization' ? namespace : undefined;
-  const target = literal(dig(spec, 'destination', 'namespace') ?? dig(spec, 'targetNamespace') ?? own);
-  return [...search(document, document.root, [], isKnown(target) ? target : '', 0)];
+  const application = kind === 'ApplicationSet' ? mapOf(dig(spec, 'template')) : { metadata, spec };
+  const name = knownText(dig(application.metadata, 'name'));
+  const target = knownText(dig(application.spec, 'destination', 'namespace') ?? dig(spec, 'targetNamespace'));
+  const isFlux = kind === 'HelmRelease';
+  const release = isFlux && target ? `${target}-${name}` : name;
+  const namespace = target || (isFlux ? knownText(dig(metadata, 'namespace')) : '');
+  return [...search(document, document.root, { prefix: [], release, namespace }, 0)];
 }

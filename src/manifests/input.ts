@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, relative, resolve, sep } from 'node:path';
+import { basename, join, relative, resolve, sep } from 'node:path';
 import { dig, textOf } from '../model/fields.ts';
 import { LimitError, LIMITS } from '../text/limits.ts';
 import { messageOf } from '../text/quote.ts';
@@ -14,12 +14,14 @@ export interface InputFile {
   encoding: Encoding;
   /** Named by the user, and not merely found in a folder. */
   explicit: boolean;
+  /** Outside the paths that the user gave, and read because a kustomization refers to it. Never edited. */
+  referenced?: boolean;
 }
 
 /** Input that cannot be read. Its message starts with the file and, where there is one, the line. */
 export class InputError extends Error {}
 
-export const STDIN_NAME = '<stdin>';
+const STDIN_NAME = '<stdin>';
 
 const MANIFEST_NAME = /\.(?:ya?ml|json)$|^Kustomization$/i;
 const NEVER_ENTERED = new Set(['.git', 'node_modules', '.terraform']);
@@ -38,11 +40,15 @@ function attempt<T>(name: string, read: () => T): T {
   }
 }
 
-export function absolutePath(name: string): string {
+export function isManifestName(name: string): boolean {
+  return MANIFEST_NAME.test(basename(name));
+}
+
+function absolutePath(name: string): string {
   return resolve(name).split(sep).join('/');
 }
 
-export function readInputFile(name: string, explicit: boolean): InputFile {
+function readInputFile(name: string, explicit: boolean): InputFile {
   return attempt(name, () => {
     if (statSync(name).size > LIMITS.fileBytes) throw new LimitError('the size of the file in bytes', LIMITS.fileBytes);
     return { name, path: absolutePath(name), explicit, ...decodeText(readFileSync(name)) };
@@ -52,7 +58,7 @@ export function readInputFile(name: string, explicit: boolean): InputFile {
 /** A file that an input refers to, such as a kustomization's script, or undefined when it cannot be read. */
 export function readReferencedFile(path: string): InputFile | undefined {
   try {
-    return statSync(path).isFile() ? readInputFile(relative('.', path), false) : undefined;
+    return statSync(path).isFile() ? { ...readInputFile(relative('.', path), false), referenced: true } : undefined;
   } catch {
     return undefined;
   }
@@ -77,20 +83,20 @@ async function readStandardInput(stream: AsyncIterable<Buffer>): Promise<InputFi
 
 export interface Inputs {
   files: InputFile[];
-  /** Files in folders that are neither YAML nor JSON. */
-  passedOver: number;
+  /** The paths of the files in folders that are neither YAML nor JSON. */
+  passedOver: string[];
 }
 
 /** Reads files, folders and `-`, in a fixed order and each file once. Throws InputError. */
 export async function readInputs(names: readonly string[], stdin: () => AsyncIterable<Buffer>): Promise<Inputs> {
-  const inputs: Inputs = { files: [], passedOver: 0 };
+  const inputs: Inputs = { files: [], passedOver: [] };
   const seen = new Set<string>();
   const visit = (name: string, explicit: boolean): void => {
     // A dangling link in a folder is nobody's input.
     const stats = attempt(name, () => statSync(name, { throwIfNoEntry: explicit }));
-    const wanted = explicit || (stats?.isFile() && MANIFEST_NAME.test(name.slice(name.lastIndexOf(sep) + 1)));
+    const wanted = explicit || (stats?.isFile() && isManifestName(name));
     if (!stats || (!stats.isDirectory() && !wanted)) {
-      inputs.passedOver++;
+      inputs.passedOver.push(absolutePath(name));
       return;
     }
     const real = stats.isFile() || stats.isDirectory() ? realpathSync.native(name) : name;

@@ -11,6 +11,17 @@ const MERGE_KEYS = new Map([
   ['volumeMounts', 'mountPath'],
 ]);
 
+function isInAddedContainer([, , , list, index]: Path): boolean {
+  return (list === 'containers' || list === 'initContainers') && index !== 0;
+}
+
+/** The order of the stock volumes and mounts differs between releases, so an index into them names no one item. */
+function guessedIndex(path: Path, { op }: Fields): 'exact' | 'append' | 'skip' {
+  const at = path[3] === 'volumes' ? 4 : path[5] === 'volumeMounts' && !isInAddedContainer(path) ? 6 : -1;
+  if (typeof path[at] !== 'number') return 'exact';
+  return path.length === at + 1 && op !== 'remove' ? 'append' : 'skip';
+}
+
 /** Lays maps and lists over one another, and keeps track of where each part was written. */
 export class Merger {
   constructor(private readonly provenance: Provenance) {}
@@ -40,10 +51,16 @@ export class Merger {
       if (last === undefined || path.some((step) => /^(?:__proto__|constructor|prototype)$/.test(String(step))))
         return undefined;
       if (written.op === 'test') continue;
+      const guess = assumed ? guessedIndex(path, written) : 'exact';
+      if (guess === 'skip') continue;
       const parent = assumed && written.op !== 'remove' ? this.ensure(body, path) : dig(body, ...path.slice(0, -1));
-      if (typeof parent !== 'object' || parent === null) return undefined;
+      if (typeof parent !== 'object' || parent === null) {
+        if (assumed && !isInAddedContainer(path)) continue;
+        return undefined;
+      }
       const appends =
-        Array.isArray(parent) && (last === '-' || (assumed && written.op === 'add' && Number(last) > parent.length));
+        Array.isArray(parent) &&
+        (last === '-' || guess === 'append' || (assumed && written.op === 'add' && Number(last) > parent.length));
       const key = appends ? listOf(parent).length : last;
       const op = assumed && written.op === 'replace' && dig(parent, key) === undefined ? 'add' : written.op;
       const operation = { ...written, op, path: appends ? textOf(written.path).replace(/[^/]*$/, '-') : written.path };
@@ -67,7 +84,7 @@ export class Merger {
     return parent;
   }
 
-  private copy(value: unknown): unknown {
+  copy(value: unknown): unknown {
     if (isMap(value)) return this.maps({}, value, (_, child) => this.copy(child), true);
     if (!Array.isArray(value)) return value;
     const items = this.provenance.standsFor(

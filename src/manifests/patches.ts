@@ -1,138 +1,199 @@
 import { deploymentBody, OFFICIAL_REPOSITORY, stockPodSpec } from '../model/argocd/stock.ts';
-import { dig, isMap, listOf, mapOf, textOf, textsOf } from '../model/fields.ts';
-import { type KubeObject, objectOf, WORKLOAD_KINDS } from '../model/object.ts';
+import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../model/fields.ts';
+import { KINDS, WORKLOAD_KINDS } from '../model/object.ts';
 import { REPO_SERVER_PROGRAM } from '../model/paths.ts';
-import { Catalogue } from './catalogue.ts';
+import { UNKNOWN } from '../text/unknown.ts';
+import { setKey } from '../yaml/node.ts';
+import { indented } from '../yaml/write.ts';
+import type { Catalogue } from './catalogue.ts';
 import type { Document } from './document.ts';
+import { findChartValues, type FoundValues } from './find-values.ts';
+import { containersOf, isRepoServer, REPO_SERVER_NAME } from './fragment.ts';
 import { Merger } from './merge.ts';
+import { type Resource, resourceOf } from './resource.ts';
+import { selects } from './selector.ts';
+import type { Change } from './transformers.ts';
 
-/** A fragment of a workload, or a list of operations on one. */
+/** A fragment of an object, or a list of operations on one. */
 export interface Patch {
   document: Document;
-  /** The name of the workload that it is for. Empty when nothing says. */
-  target: string;
+  /** A kustomization's selector. Without one, the fragment names its own object. */
+  target?: Fields | undefined;
 }
 
-const REPO_SERVER_NAME = /repo[-_]?server/i;
-
-function containersOf(body: unknown): readonly unknown[] {
-  return listOf(dig(body, 'spec', 'template', 'spec', 'containers'));
+/** What is known of an Argo CD install that is not in the input. */
+interface Upstream {
+  version?: string | undefined;
+  /** It is not upstream's own, so it may differ from the stock layout in any way. */
+  custom?: boolean;
 }
 
-function starts(body: unknown, component: RegExp): boolean {
-  return containersOf(body).some((container) =>
-    ['command', 'args'].some((field) => textsOf(dig(container, field)).some((text) => component.test(text))),
-  );
+const OTHER_COMPONENT = /argocd-(?:server|dex|application|notifications|redis|commit)/;
+const POD_SPEC = ['spec', 'template', 'spec'];
+
+/** Argo CD's own ConfigMaps, whose keys mean something one by one. */
+export function isSettingsName(name: unknown): boolean {
+  return name === 'argocd-cm' || name === 'argocd-cmd-params-cm';
 }
 
-export function isRepoServer({ body }: KubeObject): boolean {
-  return starts(body, /argocd-repo-server(?![\w:.-])/);
+function targetOf({ document: { root }, target }: Patch): Fields {
+  return target ?? { kind: dig(root.value, 'kind'), name: dig(root.value, 'metadata', 'name') };
 }
 
-function isJsonPatch(value: unknown): boolean {
-  return (
-    Array.isArray(value) &&
-    value.length > 0 &&
-    value.every(
-      (operation) => typeof dig(operation, 'op') === 'string' && textOf(dig(operation, 'path')).startsWith('/'),
-    )
-  );
-}
-
-/** Whether a document is only part of a workload. */
-export function isFragment(value: unknown): boolean {
-  if (isJsonPatch(value)) return true;
-  const { kind, metadata, spec } = mapOf(value);
-  if (kind === undefined) return isMap(dig(spec, 'template', 'spec'));
-  if (!WORKLOAD_KINDS.some((each) => each === kind)) return false;
-  const complete =
-    isMap(dig(spec, 'selector')) &&
-    containersOf(value).length > 0 &&
-    containersOf(value).every((container) => dig(container, 'image'));
-  // People copy the selector into patches. A repo-server that does not start the repo-server is still one.
-  return (
-    !complete ||
-    (REPO_SERVER_NAME.test(textOf(dig(metadata, 'name'))) &&
-      !starts(value, /argocd-(?!cmp-)[\w-]{0,30}(?:server|controller)/))
-  );
-}
-
-function concernsRepoServer({ document, target }: Patch): boolean {
+export function concernsRepoServer(patch: Patch): boolean {
+  const { kind, name, labelSelector } = targetOf(patch);
+  if (kind !== undefined && !WORKLOAD_KINDS.some((each) => each === kind)) return false;
+  const target = textOf(name) || textOf(labelSelector);
   if (REPO_SERVER_NAME.test(target)) return true;
-  if (/^another |argocd-(?:server|dex|application|notifications|redis)/.test(target)) return false;
-  const text = JSON.stringify(document.root.value);
+  if (OTHER_COMPONENT.test(target)) return false;
+  const text = JSON.stringify(patch.document.root.value);
   return (
     /argocd-cmp-server|\/argocd\/cmp-server\//.test(text) ||
-    (target === '' && REPO_SERVER_NAME.test(document.file.name) && text.includes('template'))
+    (target === '' && REPO_SERVER_NAME.test(patch.document.file.name) && text.includes('template'))
   );
 }
 
-function stockWorkload(patches: readonly Patch[], namespace: string): KubeObject {
-  const mentionsChartName = patches.some(({ document }) =>
-    containersOf(document.root.value).some((container) => dig(container, 'name') === 'repo-server'),
-  );
+function stockWorkload(patches: readonly Document[], { version, custom }: Upstream): Resource {
+  const values = patches.map(({ root }) => root.value);
+  // The chart names the container so, and mounts the token. Upstream's manifests do neither.
+  const isChart = values.flatMap(containersOf).some((container) => dig(container, 'name') === 'repo-server');
   const spec = stockPodSpec({
-    image: OFFICIAL_REPOSITORY,
-    main: mentionsChartName ? 'repo-server' : REPO_SERVER_PROGRAM,
+    image: version ? `${OFFICIAL_REPOSITORY}:${version}` : OFFICIAL_REPOSITORY,
+    main: isChart ? 'repo-server' : REPO_SERVER_PROGRAM,
   });
-  // The chart mounts the token and upstream's manifests do not.
   const body = deploymentBody(REPO_SERVER_PROGRAM, {
     ...spec,
     serviceAccountName: REPO_SERVER_PROGRAM,
-    automountServiceAccountToken: mentionsChartName,
+    automountServiceAccountToken: isChart,
+    // Only recent releases have these.
+    volumes: [...spec.volumes, ...['argocd-repo-server-mtls', 'argocd-cmd-params-cm'].map((name) => ({ name }))],
   });
-  const written = patches
-    .map(({ document }) => textOf(dig(document.root.value, 'metadata', 'namespace')))
-    .find(Boolean);
-  return { ...objectOf('Deployment', body, written ?? namespace), derived: { assumed: true } };
-}
-
-export interface Patched {
-  object: KubeObject;
-  /** The workload of the input that it replaces. */
-  base: KubeObject | undefined;
-  used: Patch[];
-}
-
-/** The repo-server after a folder's patches: the one among `workloads` that they are for, or else the stock layout. */
-export function patchRepoServer(
-  all: readonly Patch[],
-  workloads: readonly KubeObject[],
-  namespace: string,
-  catalogue: Catalogue,
-): Patched | undefined {
-  const patches = all.filter(
-    (patch) => concernsRepoServer(patch) || workloads.some(({ name }) => name === patch.target),
-  );
-  if (patches.length === 0) return undefined;
-  const base =
-    workloads.find(({ name }) => patches.some(({ target }) => target === name)) ??
-    (workloads.length === 1 ? workloads[0] : undefined);
-  const start = base ?? stockWorkload(patches, namespace);
-  const { provenance } = catalogue;
-  const merger = new Merger(provenance);
-  const baseDocument = base && catalogue.trace({ object: base, path: [] })?.document;
-  if (baseDocument) catalogue.register(baseDocument);
-  let { body } = start;
-  let last: unknown;
-  for (const { document } of patches) {
-    catalogue.register(document);
-    last = document.root.value;
-    const next = Array.isArray(last) ? merger.jsonPatch(body, last, !base) : merger.strategic(body, last);
-    // One patch that does not apply leaves the result unknown.
-    if (!isMap(next)) return undefined;
-    body = next;
-  }
-  const lastIsList = Array.isArray(last);
-  // What is to be added goes into the last patch.
-  if (lastIsList)
-    for (const part of [body, mapOf(dig(body, 'spec', 'template', 'spec'))]) provenance.standsFor(part, last);
-  const reword = lastIsList
-    ? (text: string): string => text.replace(/spec\.template\.spec\.(\w+)/g, '/spec/template/spec/$1')
-    : undefined;
-  return {
-    object: catalogue.assembled({ ...start, body }, { assumed: !base, ...(reword && { reword }) }),
-    base,
-    used: patches,
+  const metadata = {
+    name: REPO_SERVER_PROGRAM,
+    namespace: values.map((value) => dig(value, 'metadata', 'namespace')).find(Boolean),
   };
+  const stock = resourceOf({ ...body, metadata }, { derived: { assumed: true } });
+  return custom ? withUnseenParts(stock) : stock;
+}
+
+/**
+ * A workload to which something out of sight has added too, so that any volume or token may be there.
+ * A container that has no image is completed there, and cannot be judged.
+ */
+function withUnseenParts(resource: Resource): Resource {
+  const spec = mapOf(dig(resource.body, ...POD_SPEC));
+  for (const list of ['containers', 'initContainers'])
+    spec[list] = listOf(spec[list]).filter((container) => dig(container, 'image'));
+  spec.volumes = [...listOf(spec.volumes), { name: UNKNOWN }];
+  spec.automountServiceAccountToken ||= UNKNOWN;
+  return resource;
+}
+
+function lacksImage({ body }: Resource): boolean {
+  return ['containers', 'initContainers'].some((list) =>
+    listOf(dig(body, ...POD_SPEC, list)).some((container) => !dig(container, 'image')),
+  );
+}
+
+/** Words a fix as JSON 6902 operations. */
+function asOperations(text: string): string {
+  return text
+    .replace(
+      /^# spec\.template\.spec\.volumes\n- (.*\n(?: .*\n)*)/gm,
+      (_, item: string) => `- op: add\n  path: /spec/template/spec/volumes/-\n  value:\n${indented(`  ${item}`, 2)}`,
+    )
+    .replace(/spec\.template\.spec\.(\w+)/g, '/spec/template/spec/$1');
+}
+
+/** Lays patches over resources as kustomize does, and over the stock layout when their object is not among them. */
+export class Patcher {
+  private readonly merger: Merger;
+
+  constructor(private readonly catalogue: Catalogue) {
+    this.merger = new Merger(catalogue.provenance);
+  }
+
+  apply(patch: Patch, resources: readonly Resource[], upstream: Upstream): Resource[] {
+    const target = targetOf(patch);
+    let chosen = new Set(Object.values(target).some(Boolean) ? resources.filter((each) => selects(target, each)) : []);
+    // A name may be a dummy, or have a prefix.
+    if (chosen.size === 0 && concernsRepoServer(patch)) chosen = new Set(resources.filter(isRepoServer));
+    if (chosen.size > 0) return resources.map((each) => (chosen.has(each) ? this.patched(each, patch.document) : each));
+    const absent = this.standIn(patch, upstream);
+    return absent ? [...resources, this.patched(absent, patch.document)] : [...resources];
+  }
+
+  /** Patches that are all for one repo-server: `base`, or else the stock layout. */
+  applyAll(patches: readonly Document[], base: Resource | undefined): Resource {
+    const start = base ?? stockWorkload(patches, {});
+    return this.finished(
+      patches.reduce((resource, patch) => this.patched(resource, patch), start),
+      true,
+    );
+  }
+
+  /** A container that is left with no image comes from a patch or a base that is not in the input. */
+  finished(resource: Resource, loose: boolean = false): Resource {
+    if (!(loose || resource.derived?.assumed) || !lacksImage(resource)) return resource;
+    return withUnseenParts(this.changed(resource, []));
+  }
+
+  changed(original: Resource, changes: readonly Change[]): Resource {
+    const resource = this.editable(original);
+    const body = mapOf(this.merger.copy(resource.body));
+    for (const [path, value] of changes) setKey(dig(body, ...path.slice(0, -1)) as Fields, String(path.at(-1)), value);
+    return { ...resource, body };
+  }
+
+  /** A copy that can be traced to its files while it is changed. */
+  editable(resource: Resource): Resource {
+    if (resource.document) this.catalogue.register(resource.document);
+    return { ...resource, document: undefined };
+  }
+
+  private standIn(patch: Patch, upstream: Upstream): Resource | undefined {
+    if (concernsRepoServer(patch)) return stockWorkload([patch.document], upstream);
+    const { kind, name } = targetOf(patch);
+    // Any other object would show only some of its fields, which proves nothing.
+    return kind === 'ConfigMap' && isSettingsName(name)
+      ? resourceOf({ apiVersion: 'v1', kind, metadata: { name }, data: {} }, { derived: { assumed: true } })
+      : undefined;
+  }
+
+  private patched(original: Resource, document: Document): Resource {
+    if (original.lost) return original;
+    const resource = this.editable(original);
+    this.catalogue.register(document);
+    const patch = document.root.value;
+    if (!Array.isArray(patch)) {
+      // Kustomize knows the merge keys of built-in kinds only.
+      const isCustom = dig(KINDS, resource.kind) === 'argoproj.io';
+      const body = isCustom ? this.merger.values(resource.body, patch) : this.merger.strategic(resource.body, patch);
+      if (!isMap(body) || dig(patch, '$patch') === 'delete') return { ...resource, lost: true };
+      // A patch never changes what the object is.
+      Object.assign(body, { apiVersion: resource.body.apiVersion, kind: resource.kind });
+      return { ...resource, body, values: this.mergedValues(resource.values, findChartValues(document)) };
+    }
+    const body = this.merger.jsonPatch(resource.body, patch, resource.derived?.assumed === true);
+    const touches = (part: RegExp): boolean => patch.some((operation) => part.test(textOf(dig(operation, 'path'))));
+    if (!body || (resource.values.length > 0 && touches(/\/values/))) {
+      const cause = body ? 'changes Helm values' : 'does not apply to what is in sight';
+      if (isRepoServer(resource) || resource.values.length > 0 || dig(KINDS, resource.kind) === 'argoproj.io')
+        this.catalogue.leftOut(document, `${resource.kind} ${resource.name}: this patch ${cause}`);
+      return { ...resource, lost: true };
+    }
+    if (!touches(/^\/spec\/template\/spec\/(?:containers|initContainers)(?:\/[-\d]+)?$/)) return { ...resource, body };
+    // What is to be added belongs beside the operation that adds the sidecar.
+    for (const part of [body, mapOf(dig(body, ...POD_SPEC))]) this.catalogue.provenance.standsFor(part, patch);
+    return { ...resource, body, derived: { ...resource.derived, reword: asOperations } };
+  }
+
+  private mergedValues(carried: FoundValues[], [overlay]: FoundValues[]): FoundValues[] {
+    const [base, ...rest] = carried;
+    if (!base || !overlay) return overlay ? [overlay] : carried;
+    for (const { document } of [base, overlay]) this.catalogue.register(document);
+    // Values in a string are replaced whole.
+    const values = overlay.document.within ? overlay.values : mapOf(this.merger.values(base.values, overlay.values));
+    return [{ ...base, values }, ...rest];
+  }
 }

@@ -20,7 +20,7 @@ export function lineage(site: string): string[] {
 }
 
 /** Namesakes, such as one ConfigMap in two overlays. Answers which is nearest to a site, or none when two are as near. */
-export class Namesakes {
+class Namesakes {
   private readonly byPath = new Map<string, KubeObject | undefined>();
 
   add({ object, site }: Sited): void {

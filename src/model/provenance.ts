@@ -38,10 +38,15 @@ export class Provenance {
     writtenKey: string | number = key,
     isSpec: boolean = false,
   ): void {
-    const source =
-      typeof written === 'object' && written !== null ? this.sourceOfField(written, writtenKey) : undefined;
+    const source = this.originOfField(written, writtenKey);
     const fields = this.fields.get(assembled) ?? new Map<string | number, Source | undefined>();
     this.fields.set(assembled, fields.set(key, source && { ...source, isSpec: isSpec || source.isSpec === true }));
+  }
+
+  /** A field of an assembled map holds the whole of a document. */
+  tookWhole(assembled: object, key: string, document: object): void {
+    const fields = this.fields.get(assembled) ?? new Map<string | number, Source | undefined>();
+    this.fields.set(assembled, fields.set(key, { document, path: [] }));
   }
 
   /** Traces places of a body, and of any later version of it that only appends to its lists. */
@@ -55,7 +60,7 @@ export class Provenance {
     let best = this.own.get(body);
     let exact = path.length === 0;
     for (const step of path) {
-      const field = typeof value === 'object' && value !== null ? this.sourceOfField(value, step) : undefined;
+      const field = this.originOfField(value, step);
       value = dig(value, step);
       const found = (typeof value === 'object' && value !== null ? this.own.get(value) : undefined) ?? field;
       best = found ?? best;
@@ -69,7 +74,8 @@ export class Provenance {
       : { document, path: best.path };
   }
 
-  private sourceOfField(parent: object, key: string | number): Source | undefined {
+  originOfField(parent: unknown, key: string | number): Source | undefined {
+    if (typeof parent !== 'object' || parent === null) return undefined;
     const fields = this.fields.get(parent);
     if (fields) return fields.get(key);
     const source = this.own.get(parent);

@@ -1,3 +1,4 @@
+import { isKnown } from '../text/unknown.ts';
 import { dig, listOf, mapOf, textOf, textsOf } from './fields.ts';
 import { type Lookup, present, UNSEEN, valueOf } from './lookup.ts';
 import type { KubeObject } from './object.ts';
@@ -62,6 +63,8 @@ export function evaluateRbac(question: AccessQuestion, objects: Neighbours): Loo
     if (users.some((user) => principals.includes(user))) {
       if (granted) return present({ allowed: true });
       undecided ||= granted === undefined;
+    } else if (!users.every(isKnown)) {
+      undecided ||= granted !== false;
     } else if (granted && !grants(binding, { ...question, verb: 'delete' }, objects)) {
       // A role that may also delete is some other component's, and no near miss.
       const others = users.map((user) => user.replace('system:serviceaccount:', '').replace(':', '/'));

@@ -13,6 +13,8 @@ export interface Outcome {
   details: Record<string, unknown>;
   /** Further paragraphs of the text report, before the summary. */
   sections: { title: string; lines: string[] }[];
+  /** What could not be read or followed, each with its cause. */
+  notChecked: string[];
   /** The end of the summary line. */
   scope: string;
   version: string;
@@ -28,11 +30,14 @@ export function objectLabel({ kind, namespace, name }: Diagnostic['object']): st
   return `${kind} ${namespace && `${namespace}/`}${name}`;
 }
 
+export function nothingJudged(scope: string): string {
+  return `Nothing was judged: found no repo-server, plugin or Application${scope}.`;
+}
+
 export function summaryLine({ findings, judged, scope }: Outcome): string {
   const { error, warning, info } = countBySeverity(findings);
-  if (judged === 0 && findings.length === 0)
-    return `Nothing was judged: found no repo-server, plugin or Application${scope}.`;
-  const counts =
-    findings.length === 0 ? 'No findings' : `${counted(error, 'error')}, ${counted(warning, 'warning')}, ${info} info`;
+  if (judged === 0 && findings.length === 0) return nothingJudged(scope);
+  const parts = [error && counted(error, 'error'), warning && counted(warning, 'warning'), info && `${info} info`];
+  const counts = parts.filter(Boolean).join(', ') || 'No findings';
   return `${counts} in ${counted(judged, 'object')}${scope}.`;
 }

@@ -13,7 +13,7 @@ function excerptLines({ excerpt, line = 0, severity }: Excerpted, paint: Paint):
     shown(excerpt.text.slice(excerpt.column - 1, excerpt.column + WIDTH)),
     WIDTH - Math.min(before.length, WIDTH - 40),
   );
-  const marked = /^(?:"[^"]*"|'[^']*'|- \S+|[^\s,\]}]+)/.exec(rest)?.[0].length ?? 1;
+  const marked = /^(?:"[^"]*"|'[^']*'|- \S+|[^\s,\]}]*[^\s,\]}:])/.exec(rest)?.[0].length ?? 1;
   const gutter = ' '.repeat(String(line).length);
   return [
     `${paint('dim', `  ${line} |`)} ${before}${rest}`,
@@ -27,15 +27,25 @@ function block(finding: Excerpted, paint: Paint): string {
   return [
     `${paint('bold', `${where}:`)} ${paint(severity, `${severity}[${rule}]:`)} ${message}`,
     ...excerptLines(finding, paint),
-    `  ${paint('dim', 'in:')}  ${file === undefined ? path : [objectLabel(object), path].filter(Boolean).join(', ')}`,
+    `  ${paint('dim', 'in:')}  ${[file !== undefined && objectLabel(object), path].filter(Boolean).join(', ') || 'the whole object'}`,
     `  ${paint('fix', 'fix:')} ${fix.replaceAll('\n', '\n       ')}`,
-    ...(repairable ? [paint('dim', '       The webhook or "cmp-guard fix" can add this.')] : []),
+    ...(repairable
+      ? [paint('dim', `       ${file === undefined ? 'The webhook' : '"cmp-guard fix"'} can add this.`)]
+      : []),
   ].join('\n');
 }
 
 export function formatText(outcome: Outcome, paint: Paint): string {
-  const sections = outcome.sections.map(({ title, lines }) =>
+  const { findings, notChecked } = outcome;
+  const sections = [
+    ...outcome.sections,
+    ...(notChecked.length > 0 ? [{ title: 'Not checked:', lines: notChecked }] : []),
+  ];
+  const paragraphs = sections.map(({ title, lines }) =>
     [paint('bold', title), ...lines.map((line) => `  ${line}`)].join('\n'),
   );
-  return `${[...outcome.findings.map((finding) => block(finding, paint)), ...sections, summaryLine(outcome)].join('\n\n')}\n`;
+  const example = findings.find(({ severity }) => severity === 'error') ?? findings[0];
+  const hint = example ? `\n${paint('dim', `For more about a rule: cmp-guard explain ${example.rule}`)}` : '';
+  const blocks = findings.map((finding) => block(finding, paint));
+  return `${[...blocks, ...paragraphs, summaryLine(outcome) + hint].join('\n\n')}\n`;
 }

@@ -10,7 +10,7 @@ function escaped(character: string): string {
 
 /** One line that can forge neither a log line nor a terminal escape. */
 export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, escaped);
+  return text.replace(/\0+/g, '\0').replace(UNPRINTABLE, escaped);
 }
 
 export function shorten(text: string, length: number): string {

@@ -57,17 +57,27 @@ export function locate(root: YamlNode, path: Path): Located {
 
 const ESCAPE_LENGTHS: Record<string, number> = { x: 4, u: 6, U: 10 };
 
-/** Where a character of a string stands in the YAML. Folding and indenting change only white space, so count the rest. */
+/** Where characters of a string stand in the YAML. Folding and indenting change only white space, so count the rest. */
+export function offsetsInScalar(source: string, scalar: ScalarNode, offsetsInValue: readonly number[]): number[] {
+  const value = String(scalar.value);
+  const first = scalar.start + (scalar.style === 'single' || scalar.style === 'double' ? 1 : 0);
+  let [at, passed] = [first, 0];
+  return offsetsInValue.map((offset) => {
+    if (offset < passed) [at, passed] = [first, 0];
+    let remaining = value.slice(passed, offset).replace(/\s/g, '').length;
+    passed = offset;
+    while (at < scalar.end) {
+      const [character = '', following = ''] = [source[at], source[at + 1]];
+      const escape = scalar.style === 'double' && character === '\\';
+      const blank = escape ? /[\snrt]/.test(following) : /\s/.test(character);
+      if (!blank && remaining-- === 0) return at;
+      if (escape) at += ESCAPE_LENGTHS[following] ?? 2;
+      else at += scalar.style === 'single' && character === "'" ? 2 : 1;
+    }
+    return source.slice(0, scalar.end).trimEnd().length - 1;
+  });
+}
+
 export function offsetInScalar(source: string, scalar: ScalarNode, offsetInValue: number): number {
-  let remaining = String(scalar.value).slice(0, offsetInValue).replace(/\s/g, '').length;
-  let at = scalar.start + (scalar.style === 'single' || scalar.style === 'double' ? 1 : 0);
-  while (at < scalar.end) {
-    const [character = '', following = ''] = source.slice(at, at + 2);
-    const escape = scalar.style === 'double' && character === '\\';
-    const blank = escape ? /[\snrt]/.test(following) : /\s/.test(character);
-    if (!blank && remaining-- === 0) return at;
-    if (escape) at += ESCAPE_LENGTHS[following] ?? 2;
-    else at += scalar.style === 'single' && character === "'" ? 2 : 1;
-  }
-  return source.slice(0, scalar.end).trimEnd().length - 1;
+  return offsetsInScalar(source, scalar, [offsetInValue])[0] ?? scalar.start;
 }

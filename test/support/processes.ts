@@ -15,7 +15,8 @@ export interface Result {
 }
 
 export interface RunOptions {
-  input?: string;
+  input?: string | Buffer;
+  cwd?: string;
   env?: NodeJS.ProcessEnv;
 }
 
@@ -49,9 +50,9 @@ export function removeFolder(folder: string): void {
 /** The caller's proxies, cluster and cmp-guard settings must not reach a test's processes. */
 const FOREIGN = /^(https?_proxy|all_proxy|kubeconfig|kubernetes_.*|helm_.*|cmp_guard_.*)$/i;
 
-export function start(command: string, args: string[], { input, env }: RunOptions = {}): Running {
+export function start(command: string, args: string[], { input, cwd, env }: RunOptions = {}): Running {
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !FOREIGN.test(name)));
-  const child = spawn(command, args, { env: { ...inherited, ...env } });
+  const child = spawn(command, args, { cwd, env: { ...inherited, ...env } });
   children.add(child);
   const text = { stdout: '', stderr: '', both: '' };
   for (const stream of ['stdout', 'stderr'] as const) {

@@ -3,7 +3,7 @@ import { REPO_SERVER_PROGRAM, SERVER_PROGRAM, SOCKET_DIRECTORY } from '../paths.
 
 export const OFFICIAL_REPOSITORY = 'quay.io/argoproj/argocd';
 
-export interface Stock {
+interface Stock {
   image: string;
   /** The name of the repo-server's container. */
   main: string;

@@ -1,0 +1,64 @@
+import { posix } from 'node:path';
+import { dig, type Fields, listOf, mapOf } from '../model/fields.ts';
+import type { Catalogue } from './catalogue.ts';
+import type { FoundValues } from './find-values.ts';
+import { Merger } from './merge.ts';
+import { lineage } from './scenes.ts';
+
+// Nothing says which values files go on one helm command line, so their names and folders have to.
+
+const DEFAULTS = /\/values\.ya?ml$/;
+const VARIANT = /\/(?:values[-_.][^/]+|[^/]+[-_.]values)\.ya?ml$/;
+const COMMON_FOLDER = /\/(?:base|common|defaults?|shared)$/;
+const MOST_LAYERS = 50;
+
+function pathOf({ document }: FoundValues): string {
+  return document.file.path;
+}
+
+function repoServerList({ values }: FoundValues, field: string): unknown {
+  return dig(values.repoServer, field);
+}
+
+/** The lists that these values' sidecars count on and that another file has, which would otherwise seem to be missing. */
+function borrowed(found: FoundValues, others: readonly FoundValues[]): Fields[] {
+  const namesIn = (containers: unknown): unknown[] =>
+    listOf(containers).flatMap((each) => listOf(dig(each, 'volumeMounts')).map((mount) => dig(mount, 'name')));
+  const mounted = new Set(namesIn(repoServerList(found, 'extraContainers')));
+  const donors = others.filter((other) => !repoServerList(other, 'extraContainers') || DEFAULTS.test(pathOf(other)));
+  const offers = {
+    volumes: (list: unknown) => listOf(list).map((volume) => dig(volume, 'name')),
+    initContainers: namesIn,
+  };
+  return Object.entries(offers).flatMap(([field, offered]) => {
+    const donor = donors.find((each) => offered(repoServerList(each, field)).some((name) => mounted.has(name)));
+    return donor && repoServerList(found, field) === undefined
+      ? [{ repoServer: { [field]: repoServerList(donor, field) } }]
+      : [];
+  });
+}
+
+/** Each file's values as helm would see them: values-prod.yaml is laid over the values.yaml beside it. */
+export function layered(all: readonly FoundValues[], catalogue: Catalogue): FoundValues[] {
+  const merger = new Merger(catalogue.provenance);
+  for (const { document } of all) catalogue.register(document);
+  const byFolder = new Map<string, FoundValues[]>();
+  for (const found of all) {
+    // A common folder serves the folders beside it.
+    const folder = posix.dirname(pathOf(found)).replace(COMMON_FOLDER, '');
+    const others = byFolder.get(folder) ?? [];
+    if (others.length < MOST_LAYERS || DEFAULTS.test(pathOf(found))) byFolder.set(folder, [...others, found]);
+  }
+  return all.map((found) => {
+    const others = lineage(pathOf(found))
+      .flatMap((folder) => byFolder.get(folder) ?? [])
+      .filter((other) => other !== found && other.prefix.join() === found.prefix.join());
+    const sibling = `${posix.dirname(pathOf(found))}/values.`;
+    const base = VARIANT.test(pathOf(found))
+      ? others.find((other) => DEFAULTS.test(pathOf(other)) && pathOf(other).startsWith(sibling))
+      : undefined;
+    const own = base ? { ...found, values: mapOf(merger.values(base.values, found.values)) } : found;
+    const values = borrowed(own, others).reduce((upper, lower) => mapOf(merger.values(lower, upper)), own.values);
+    return { ...found, values };
+  });
+}
