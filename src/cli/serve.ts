@@ -2,9 +2,9 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ReviewerSettings } from '../admission/review.ts';
 import type { ConnectOptions } from '../cluster/connect.ts';
 import { parseDuration } from '../server/duration.ts';
+import { withExamples } from './options.ts';
 
-/** Durations are in milliseconds. */ import { withExamples } from './options.ts';
-
+/** Durations are in milliseconds. */
 export interface ServeOptions extends ReviewerSettings, ConnectOptions {
   config?: string;
   readSecrets: boolean;

@@ -51,6 +51,9 @@ class Assembly {
     for (const { file, bareDefinition } of loose)
       if (bareDefinition) this.sited.push({ object: this.catalogue.bareDefinition(file, namespace), site: file.path });
     const entries = loose.flatMap((contents) => (contents.bareDefinition ? [] : contents.entries));
+    for (const { entries: own, bareDefinition } of all)
+      for (const omission of bareDefinition ? [] : own.flatMap(({ omissions }) => omissions))
+        this.catalogue.leftOut(omission);
     const written = entries
       .filter(({ role }) => role === 'object')
       .map((entry) => ({ resource: writtenResource(entry), site: entry.document.file.path }));

@@ -5,7 +5,7 @@ import { loadDefinition, PLUGIN_KIND } from '../model/plugin/load.ts';
 import { Provenance } from '../model/provenance.ts';
 import { printable } from '../text/quote.ts';
 import { Lines, locate } from '../yaml/position.ts';
-import { type Document, embeddedDocuments, offsetOf, textDocument } from './document.ts';
+import { type Document, embeddedDocuments, offsetInFile, offsetOf, type Omission, textDocument } from './document.ts';
 import type { InputFile } from './input.ts';
 
 /** An object, with the file or folder that it belongs to. That decides which of several namesakes is its neighbour. */
@@ -69,12 +69,11 @@ export class Catalogue {
   documentsIn(parent: unknown, key: string | number): Document[] {
     const origin = this.provenance.originOfField(parent, key);
     const document = origin && this.documents.get(origin.document);
-    return document ? embeddedDocuments(document, locate(document.root, origin.path).node) : [];
+    return (document && embeddedDocuments(document, locate(document.root, origin.path).node)) ?? [];
   }
 
-  /** Notes that something was not judged, because of what a document says. */
-  leftOut(document: Document, reason: string): void {
-    const { line } = linesOf(document.file).position(offsetOf(document, { path: [] }));
+  leftOut({ document, node = document.root, reason }: Omission): void {
+    const { line } = linesOf(document.file).position(offsetInFile(document, node.start));
     this.omissions.add(printable(`${document.file.name}:${line}: ${reason}`));
   }
 

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dig, isMap, textOf } from '../model/fields.ts';
+import { KINDS } from '../model/object.ts';
 import { loadDefinition, PLUGIN_KIND } from '../model/plugin/load.ts';
 import { LimitError, LIMITS } from '../text/limits.ts';
+import { quote } from '../text/quote.ts';
 import { childOf, YamlError } from '../yaml/node.ts';
 import { linesOf } from './catalogue.ts';
-import { type Document, parseRoots } from './document.ts';
+import { type Document, type Omission, parseRoots } from './document.ts';
 import { findChartValues, type FoundValues } from './find-values.ts';
 import { isFragment } from './fragment.ts';
 import { InputError, type InputFile } from './input.ts';
@@ -16,6 +18,7 @@ export interface Entry {
   /** An object is a whole one, of any kind. */
   role: 'object' | 'fragment' | 'kustomization' | 'other';
   values: FoundValues[];
+  omissions: Omission[];
 }
 
 /** What one file turned out to hold. */
@@ -81,6 +84,22 @@ function roleOf(document: Document): Entry['role'] {
   return isObject(document) ? 'object' : 'other';
 }
 
+/** Kubernetes refuses a kind such as Configmap, and skipping it in silence would pass the file. */
+function misspeltKind(document: Document): Omission[] {
+  const node = childOf(document.root, 'kind');
+  const written = textOf(node?.value);
+  const letters = written.normalize('NFKC').replace(/\W/g, '').toLowerCase();
+  const meant = Object.keys(KINDS).find((kind) => kind.toLowerCase() === letters);
+  return meant && meant !== written && isObject(document)
+    ? [{ document, node, reason: `there is no kind ${quote(written)}; did you mean ${meant}?` }]
+    : [];
+}
+
+function entryOf(document: Document): Entry {
+  const { values, omissions } = findChartValues(document);
+  return { document, role: roleOf(document), values, omissions: [...omissions, ...misspeltKind(document)] };
+}
+
 /** Throws InputError for a file that is meant to be judged and cannot be read. */
 export function classify(file: InputFile): Contents {
   if (isChartTemplate(file)) return { file, entries: [], skipped: 'template' };
@@ -88,7 +107,7 @@ export function classify(file: InputFile): Contents {
   try {
     entries = parseRoots(file.text)
       .flatMap((root) => [...unwrapped({ file, root, text: file.text })])
-      .map((document) => ({ document, role: roleOf(document), values: findChartValues(document) }));
+      .map(entryOf);
   } catch (error) {
     return { file, entries: [], ...unreadable(file, error) };
   }

@@ -3,7 +3,7 @@ import { memoized } from '../model/lookup.ts';
 import type { Origin } from '../model/object.ts';
 import { UNKNOWN, withoutTemplates } from '../text/unknown.ts';
 import { type ScalarNode, setKey, YamlError, type YamlNode } from '../yaml/node.ts';
-import { parseDocument, parseFirstDocument, splitDocuments } from '../yaml/parse.ts';
+import { type DocumentText, parseDocument, parseFirstDocument, splitDocuments } from '../yaml/parse.ts';
 import { locate, offsetInScalar } from '../yaml/position.ts';
 import type { InputFile } from './input.ts';
 
@@ -14,6 +14,13 @@ export interface Document {
   /** The text that the offsets of `root` index. */
   text: string;
   within?: { document: Document; scalar: ScalarNode };
+}
+
+/** Why something in a document was not judged. */
+export interface Omission {
+  document: Document;
+  node?: YamlNode | undefined;
+  reason: string;
 }
 
 const HOLE = '\ue000';
@@ -41,9 +48,23 @@ export function forgetTemplates(value: unknown): void {
   }
 }
 
+/** kubectl reads JSON objects that follow one another, as jq prints them. Anything else stays in one piece. */
+function jsonValues(part: DocumentText): DocumentText[] {
+  const { start, text } = part;
+  if (!/^\s*\{\s*"/.test(text) || !/\}\s*\{/.test(text)) return [part];
+  const starts: number[] = [];
+  let [depth, inString] = [0, false];
+  for (const { 0: token, index } of text.matchAll(/\\.|["{}]/g)) {
+    if (token === '"') inString = !inString;
+    else if (!inString && token === '}') depth--;
+    else if (!inString && token === '{' && depth++ === 0) starts.push(index);
+  }
+  return starts.map((at, index) => ({ start: start + at, text: text.slice(at, starts[index + 1]) }));
+}
+
 /** Throws YamlError or LimitError. */
 export function parseRoots(text: string, embedded: boolean = false): YamlNode[] {
-  return [...splitDocuments(text)].flatMap((part) => {
+  return [...splitDocuments(text)].flatMap(jsonValues).flatMap((part) => {
     try {
       return parseDocument(part) ?? [];
     } catch (error) {
@@ -62,14 +83,14 @@ export function parseRoots(text: string, embedded: boolean = false): YamlNode[] 
   });
 }
 
-/** The YAML in a string of a document. Empty when it does not parse, since it may be a template or anything else. */
-export function embeddedDocuments(document: Document, scalar: YamlNode | undefined): Document[] {
+/** The YAML in a string of a document. Undefined when it does not parse. */
+export function embeddedDocuments(document: Document, scalar: YamlNode | undefined): Document[] | undefined {
   if (scalar?.kind !== 'scalar' || typeof scalar.value !== 'string') return [];
   const text = scalar.value;
   try {
     return parseRoots(text, true).map((root) => ({ file: document.file, root, text, within: { document, scalar } }));
   } catch (error) {
-    if (error instanceof YamlError) return [];
+    if (error instanceof YamlError) return undefined;
     throw error;
   }
 }
@@ -87,7 +108,7 @@ export function textDocument(file: InputFile): Document {
   return { file, root, text: file.text };
 }
 
-function offsetInFile({ within }: Document, offset: number): number {
+export function offsetInFile({ within }: Document, offset: number): number {
   return within ? offsetInFile(within.document, offsetInScalar(within.document.text, within.scalar, offset)) : offset;
 }
 

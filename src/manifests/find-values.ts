@@ -3,7 +3,7 @@ import { LEGACY_PLUGINS_KEY } from '../model/argocd/installation.ts';
 import { dig, type Fields, isMap, mapOf, textOf } from '../model/fields.ts';
 import { isKnown } from '../text/unknown.ts';
 import type { Path, YamlNode } from '../yaml/node.ts';
-import { type Document, embeddedDocuments } from './document.ts';
+import { type Document, embeddedDocuments, type Omission } from './document.ts';
 
 /** Values of the argo-cd Helm chart, wherever in a document they stand. */
 export interface FoundValues {
@@ -30,7 +30,16 @@ const REPO_SERVER_KEYS = [
 const CARRIERS = new Set([undefined, 'Application', 'ApplicationSet', 'HelmRelease', 'HelmChart']);
 const DEEPEST = 9;
 
+/** Bitnami's chart of the same name has other keys, and another layout. */
+function isOtherChart({ repoServer }: Fields): boolean {
+  const has = (key: string): boolean => dig(repoServer, key) !== undefined;
+  return (
+    ['sidecars', 'extraVolumes', 'extraEnvVars'].some(has) && !['extraContainers', 'volumes', 'volumeMounts'].some(has)
+  );
+}
+
 function isChartValues(value: Fields): boolean {
+  if (isOtherChart(value)) return false;
   const settings = mapOf(dig(value.configs, 'cm'));
   const concernsPlugins = [LEGACY_PLUGINS_KEY, 'kustomize.buildOptions', 'helm.valuesFileSchemes'].some(
     (key) => key in settings,
@@ -47,7 +56,7 @@ function* search(
   node: YamlNode,
   outer: Omit<FoundValues, 'document' | 'values'>,
   depth: number,
-): Generator<FoundValues> {
+): Generator<FoundValues | Omission> {
   if (node.kind === 'map' && isChartValues(node.value)) {
     yield { ...outer, document, values: node.value };
     return;
@@ -59,8 +68,10 @@ function* search(
   for (const [key, child] of children) {
     const holdsValues = /^values(?:Object|Inline|Content)?$/.test(String(key));
     const context = { ...outer, release, prefix: holdsValues ? [] : [...outer.prefix, key] };
-    const inner = holdsValues && /repoServer|cmp/.test(textOf(child.value)) ? embeddedDocuments(document, child) : [];
-    for (const each of inner) yield* search(each, each.root, context, depth + 1);
+    const inner =
+      holdsValues && /\b(?:repoServer|cmp)\b/.test(textOf(child.value)) ? embeddedDocuments(document, child) : [];
+    if (!inner) yield { document, node: child, reason: 'these Helm values are a template, or not valid YAML' };
+    for (const each of inner ?? []) yield* search(each, each.root, context, depth + 1);
     yield* search(document, child, context, depth + 1);
   }
 }
@@ -70,14 +81,15 @@ function knownText(value: unknown): string {
   return isKnown(text) ? text : '';
 }
 
-export function findChartValues(document: Document): FoundValues[] {
+export function findChartValues(document: Document): { values: FoundValues[]; omissions: Omission[] } {
   const { kind, spec, metadata } = mapOf(document.root.value);
-  if (!CARRIERS.has(kind as string | undefined) || !isMap(document.root.value)) return [];
+  if (!CARRIERS.has(kind as string | undefined) || !isMap(document.root.value)) return { values: [], omissions: [] };
   const application = kind === 'ApplicationSet' ? mapOf(dig(spec, 'template')) : { metadata, spec };
   const name = knownText(dig(application.metadata, 'name'));
   const target = knownText(dig(application.spec, 'destination', 'namespace') ?? dig(spec, 'targetNamespace'));
   const isFlux = kind === 'HelmRelease';
   const release = isFlux && target ? `${target}-${name}` : name;
   const namespace = target || (isFlux ? knownText(dig(metadata, 'namespace')) : '');
-  return [...search(document, document.root, { prefix: [], release, namespace }, 0)];
+  const found = [...search(document, document.root, { prefix: [], release, namespace }, 0)];
+  return { values: found.filter((each) => 'values' in each), omissions: found.filter((each) => 'reason' in each) };
 }

@@ -7,8 +7,10 @@ export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', '
 
 /** One entry of a kustomization's patches: a file, or the documents of an inline text. */
 export interface PatchEntry {
+  node: YamlNode;
   path: string | undefined;
-  inline: Document[];
+  /** Undefined when the text does not parse. */
+  inline: Document[] | undefined;
   target: Fields | undefined;
 }
 
@@ -47,6 +49,7 @@ export class Kustomization {
         const path = textOf(dig(entry.value, 'path')) || (/[\n{]/.test(bare) ? '' : bare);
         const target = dig(entry.value, 'target');
         return {
+          node: entry,
           path: path || undefined,
           inline: path ? [] : embeddedDocuments(this.document, bare ? entry : childOf(entry, 'patch')),
           target: isMap(target) ? target : undefined,
@@ -61,6 +64,13 @@ export class Kustomization {
   nodes(field: string): YamlNode[] {
     const list = childOf(this.document.root, field);
     return list?.kind === 'list' ? list.items : [];
+  }
+
+  /** The entry that refers to a file. */
+  nodeOf(reference: string): YamlNode | undefined {
+    return Object.keys(this.fields)
+      .flatMap((field) => this.nodes(field))
+      .find(({ value }) => value === reference || Object.values(mapOf(value)).includes(reference));
   }
 
   resolve(reference: string): string {

@@ -5,7 +5,8 @@ import { childOf, type YamlNode } from '../yaml/node.ts';
 import type { Catalogue } from './catalogue.ts';
 import { renderChart } from './chart.ts';
 import type { Entry } from './classify.ts';
-import type { Document } from './document.ts';
+import type { Document, Omission } from './document.ts';
+import { isRepoServer, REPO_SERVER_NAME } from './fragment.ts';
 import { generate } from './generators.ts';
 import { InputError, type InputFile } from './input.ts';
 import type { Kustomization } from './kustomization.ts';
@@ -39,6 +40,7 @@ export class Kustomize {
   private readonly patcher: Patcher;
   private readonly merger: Merger;
   private built = 0;
+  private misses: Omission[] = [];
 
   constructor(
     private readonly shelf: Shelf,
@@ -63,7 +65,13 @@ export class Kustomize {
 
   build(root: Kustomization): Resource[] {
     this.built = 0;
+    this.misses = [];
     const { resources } = this.accumulate(root, emptyStage(), '', []);
+    // What the builds of other software lack is none of our business.
+    const isArgocd = (each: Resource): boolean =>
+      isRepoServer(each) || each.kind === 'ArgoCD' || each.values.length > 0;
+    if (resources.some(isArgocd) || REPO_SERVER_NAME.test(root.document.text))
+      for (const miss of this.misses) this.catalogue.leftOut(miss);
     return resources.map((resource) => this.patcher.finished(resource));
   }
 
@@ -84,10 +92,12 @@ export class Kustomize {
       if (component) this.accumulate(component, stage, namespace, chain);
       else this.miss(own, reference, stage);
     }
-    for (const { path, inline, target } of own.patches) {
+    for (const { node, path, inline, target } of own.patches) {
       const documents = path ? this.take(own, path, stage).map(({ document }) => document) : inline;
       const upstream = { version: stage.version, custom: stage.unseen };
-      for (const document of documents)
+      if (!documents) this.misses.push({ document: own.document, node, reason: 'this patch is not valid YAML' });
+      stage.unseen ||= !documents;
+      for (const document of documents ?? [])
         stage.resources = this.patcher.apply({ document, target }, stage.resources, upstream);
     }
     const replacements = own
@@ -134,7 +144,12 @@ export class Kustomize {
 
   private miss(own: Kustomization, reference: string, stage: Stage | undefined): void {
     if (stage) stage.unseen = true;
-    if (!REMOTE.test(reference)) this.catalogue.leftOut(own.document, `${quote(reference)} cannot be read`);
+    if (!REMOTE.test(reference))
+      this.misses.push({
+        document: own.document,
+        node: own.nodeOf(reference),
+        reason: `${quote(reference)} cannot be read`,
+      });
   }
 
   private addGenerated(own: Kustomization, stage: Stage): void {

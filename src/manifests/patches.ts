@@ -172,14 +172,14 @@ export class Patcher {
       if (!isMap(body) || dig(patch, '$patch') === 'delete') return { ...resource, lost: true };
       // A patch never changes what the object is.
       Object.assign(body, { apiVersion: resource.body.apiVersion, kind: resource.kind });
-      return { ...resource, body, values: this.mergedValues(resource.values, findChartValues(document)) };
+      return { ...resource, body, values: this.mergedValues(resource.values, findChartValues(document).values) };
     }
     const body = this.merger.jsonPatch(resource.body, patch, resource.derived?.assumed === true);
     const touches = (part: RegExp): boolean => patch.some((operation) => part.test(textOf(dig(operation, 'path'))));
     if (!body || (resource.values.length > 0 && touches(/\/values/))) {
       const cause = body ? 'changes Helm values' : 'does not apply to what is in sight';
       if (isRepoServer(resource) || resource.values.length > 0 || dig(KINDS, resource.kind) === 'argoproj.io')
-        this.catalogue.leftOut(document, `${resource.kind} ${resource.name}: this patch ${cause}`);
+        this.catalogue.leftOut({ document, reason: `${resource.kind} ${resource.name}, as this patch ${cause}` });
       return { ...resource, lost: true };
     }
     if (!touches(/^\/spec\/template\/spec\/(?:containers|initContainers)(?:\/[-\d]+)?$/)) return { ...resource, body };

@@ -35,6 +35,26 @@ function endsRoot(text: string, at: number): boolean {
   return first !== null && first.index < at && ('{['.includes(first[2] ?? '') || column < (first[1]?.length ?? 0));
 }
 
+const SLIPS: [pattern: RegExp, reason: string][] = [
+  [/^```/m, 'a Markdown fence, which is no part of the YAML'],
+  [/(?<=^ {0,80}|:)\u00a0/m, 'a no-break space in place of a space'],
+  [/(?<=^ {0,80})\t(?=[\t -]{0,80}[\w.-]+:)/m, 'a tab in place of spaces'],
+  [/(?<=^\s{0,80})\/\/ /m, 'a // comment; YAML comments start with #'],
+];
+
+/** What copying and pasting leaves behind, on the line of an error or just above, where the parser misnames it. */
+function slipBefore(text: string, at: number): { reason: string; at: number } | undefined {
+  let start = at;
+  for (let lines = 0; lines < 3 && start > 0; lines++) start = text.lastIndexOf('\n', start - 1);
+  start = Math.max(0, start, at - 1000);
+  const near = text.slice(start, at + 1) + (/.{0,200}/.exec(text.slice(at + 1, at + 201))?.[0] ?? '');
+  for (const [pattern, reason] of SLIPS) {
+    const index = near.search(pattern);
+    if (index >= 0) return { reason, at: start + index };
+  }
+  return undefined;
+}
+
 export function readEvents(input: string, ignoreTrailingText: boolean): Parsed {
   const made: Insertion[] = [];
   const original = (offset: number): number =>
@@ -58,7 +78,8 @@ export function readEvents(input: string, ignoreTrailingText: boolean): Parsed {
           !error.reason.startsWith('end of the stream') ||
           !endsRoot(text, at)
         ) {
-          throw new YamlError(error.reason, original(at));
+          const slip = slipBefore(text, at);
+          throw new YamlError(slip?.reason ?? error.reason, original(slip?.at ?? at));
         }
         text = text.slice(0, at);
       }

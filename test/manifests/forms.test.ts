@@ -1,0 +1,51 @@
+import { describe, expect, test } from 'vitest';
+import { checked, fixed, placeOf } from '../support/cli.ts';
+import { FORMS, WORKING } from './forms.ts';
+
+/** A finding on a JSON string marks its opening quote. */
+function placeOfValue(files: Record<string, string>, text: string) {
+  const place = placeOf(files, text);
+  return { ...place, column: place.column - (place.file.endsWith('.json') ? 1 : 0) };
+}
+
+describe.each(Object.entries(FORMS))('%s', (_, form) => {
+  test('gives no finding when it is correct', async () => {
+    const { findings, judged } = await checked(form.files(WORKING));
+    expect(findings).toEqual([]);
+    expect(judged).toBeGreaterThanOrEqual(2);
+  });
+
+  test('has a wrong subPath marked', async () => {
+    const files = form.files({ ...WORKING, subPath: 'wrong.yaml' });
+    const { errors } = await checked(files);
+    expect(errors).toMatchObject([{ rule: 'plugin-file-missing', ...placeOfValue(files, 'wrong.yaml') }]);
+  });
+
+  test("has a missing program marked inside the plugin's script", async () => {
+    const files = form.files({ ...WORKING, script: 'kustomize build . | envsubst' });
+    const { errors } = await checked(files);
+    expect(errors).toMatchObject([{ rule: 'program-not-found', ...placeOf(files, 'envsubst') }]);
+  });
+
+  test('has the fix for an undeclared volume in its own words', async () => {
+    const files = form.files({ ...WORKING, declared: false });
+    const { errors } = await checked(files);
+    expect(errors).toMatchObject([{ rule: 'volume-undeclared', repairable: true, ...placeOfValue(files, 'scratch') }]);
+    expect(errors[0]!.fix).toContain(`Declare it under ${form.volumes}`);
+  });
+
+  test(form.embedded ? 'is left alone by fix' : 'is repaired by fix, once', async () => {
+    const first = await fixed(form.files({ ...WORKING, declared: false, socket: false }));
+    if (form.embedded) return expect(first).toMatchObject({ changed: [], unmet: 1 });
+    expect(first).toMatchObject({ changed: [expect.any(String)], unmet: 0 });
+    expect((await checked(first.files)).findings).toEqual([]);
+    expect(await fixed(first.files)).toMatchObject({ changed: [], unmet: 0 });
+  });
+});
+
+test('the snippet for a JSON 6902 patch is an operation', async () => {
+  const { errors } = await checked(FORMS['a JSON 6902 patch']!.files({ ...WORKING, declared: false }));
+  expect(errors[0]!.fix).toContain(
+    '- op: add\n  path: /spec/template/spec/volumes/-\n  value:\n    name: scratch\n    emptyDir: {}',
+  );
+});
