@@ -9,10 +9,13 @@ export type Effect =
   | { op: 'mkdir'; path: string }
   /** Writes files that cannot be named at or below the path. */
   | { op: 'fill'; path: string }
-  | { op: 'chmod'; path: string; executable: boolean | undefined; recursive: boolean };
+  | { op: 'chmod'; path: string; executable: boolean | undefined; ownerOnly: boolean; recursive: boolean }
+  | { op: 'chown'; path: string };
 
 export type Output =
-  | { kind: 'nothing' | 'manifests' }
+  | { kind: 'nothing' }
+  /** `separated` when they start with `---`, which ends whatever was printed before. */
+  | { kind: 'manifests'; separated?: boolean }
   /** Its own words. */
   | { kind: 'text'; text: string }
   /** Messages for people. `sure` when it always prints some. */
@@ -46,6 +49,8 @@ export interface Program {
   /** Its exit status answers a question, so what follows `&&` may well not run. */
   asks?: boolean;
   runs?(call: Call): readonly Delegation[] | undefined;
+  /** The files without which it fails. */
+  reads?(call: Call): readonly Arg[];
   /** Undefined when it may write anywhere. */
   writes?(call: Call): readonly Effect[] | undefined;
   prints?(call: Call): Output | undefined;
@@ -68,8 +73,8 @@ export interface Image {
   env?: ReadonlyMap<string, string>;
   entrypoint?: readonly string[];
   workingDirectory?: string;
-  /** Whether `sh` is dash, and whether that dash is too old for pipefail. */
-  dash?: 'without-pipefail' | 'recent';
+  /** What `sh` is. An old dash has no pipefail, and a recent one may. */
+  sh?: 'old-dash' | 'dash' | 'busybox';
   hasCaBundle?: boolean;
   bakedPlugin?: string;
   holds(path: string): Presence;

@@ -1,8 +1,9 @@
 import { LimitError, LIMITS } from '../text/limits.ts';
+import { isKnown } from '../text/unknown.ts';
 import { matchesWildcard } from '../text/wildcard.ts';
 import { type Source, sourcesOf } from './argocd/application.ts';
 import { Installation } from './argocd/installation.ts';
-import { Workload } from './argocd/workload.ts';
+import { tenantListOf, Workload } from './argocd/workload.ts';
 import { Budget } from './budget.ts';
 import { entryOf } from './data.ts';
 import { dig, listOf, textsOf } from './fields.ts';
@@ -111,8 +112,14 @@ export class World {
   tenantsOf(namespace: string): readonly string[] {
     return remember(this.tenants, namespace, () => {
       const parameters = valueOf(this.neighbours.get('ConfigMap', namespace, 'argocd-cmd-params-cm'));
-      const patterns = (parameters && entryOf(parameters, 'application.namespaces')?.text) ?? '';
-      return patterns.split(',', LIMITS.listItems).flatMap((item) => item.trim() || []);
+      const components = (valueOf(this.workloadsIn(namespace)) ?? []).flatMap((workload) => workload.components);
+      const lists = [
+        parameters && entryOf(parameters, 'application.namespaces')?.text,
+        ...components.map(tenantListOf),
+      ];
+      return [...new Set(lists.join().split(',', LIMITS.listItems))].flatMap(
+        (item) => (isKnown(item) && item.trim()) || [],
+      );
     });
   }
 

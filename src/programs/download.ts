@@ -9,10 +9,11 @@ const CURL_FLAGS = flagTable(`-o,--output= -O,--remote-name -L,--location --loca
   -s,--silent -S,--show-error -k,--insecure -v,--verbose -#,--progress-bar --no-progress-meter -4 -6 -g,--globoff -q
   -H,--header= -u,--user= -X,--request= -d,--data= --data-raw= --data-binary= -x,--proxy= -m,--max-time= -A,--user-agent=
   --connect-timeout= --retry= --retry-delay= --retry-max-time= --retry-all-errors --retry-connrefused --cacert= --proto=
-  --tlsv1.2 --tlsv1.3 --create-dirs --compressed --url= -n,--netrc`);
+  --tlsv1.2 --tlsv1.3 --create-dirs --compressed --url= -n,--netrc --output-dir=
+  -C,--continue-at=`);
 
 const WGET_FLAGS = flagTable(`-O,--output-document= -P,--directory-prefix= -q,--quiet -c,--continue --no-verbose -S
-  --no-check-certificate -T,--timeout= -t,--tries= --header= -U,--user-agent= --user= --password= --progress= --https-only`);
+  --no-check-certificate -T,--timeout= -t,--tries= --header= -U,--user-agent= --user= --password= --progress= --https-only -n= -N --show-progress --retry-connrefused --waitretry= --ca-certificate=`);
 
 export interface Download {
   url: Arg;
@@ -37,7 +38,9 @@ export function downloadOf({ name, args, program }: Call): Download | undefined 
       line.get('--output-document')?.text ?? `${line.get('--directory-prefix')?.text ?? '.'}/${lastSegment(url.text)}`;
     return { url, file: file === '-' ? undefined : file, failsOnHttpError: true, followsRedirects: true };
   }
-  const file = line.has('--remote-name') ? `./${lastSegment(url.text)}` : line.get('--output')?.text;
+  const saved = line.has('--remote-name') ? `./${lastSegment(url.text)}` : line.get('--output')?.text;
+  const directory = line.get('--output-dir')?.text;
+  const file = saved && directory ? `${directory}/${saved}` : saved;
   return {
     url,
     file: file === '-' ? undefined : file,

@@ -63,9 +63,17 @@ export const fileTools: readonly Program[] = [
   fileTool(['chmod'], PLAIN_FLAGS, (line) => {
     const [mode, ...files] = line.operands;
     const executable = executableBy(mode?.text ?? '');
-    return files.map(({ text }) => ({ op: 'chmod', path: text, executable, recursive: line.has('--recursive') }));
+    const ownerOnly = /^(?:u[+=][rw]{0,2}x|0?[1357][0246]{2})$/.test(mode?.text ?? '');
+    return files.map(({ text }) => ({
+      op: 'chmod',
+      path: text,
+      executable,
+      ownerOnly,
+      recursive: line.has('--recursive'),
+    }));
   }),
   { ...fileTool(['tee'], PLAIN_FLAGS, (line) => line.operands.map(({ text }) => fill(text))), prints: () => DATA },
+  { names: ['chown'], ...SILENT, writes: () => [{ op: 'chown', path: '/' }] },
   // A removed file still counts as there, which can hide a fault but never invent one.
-  { names: ['rm', 'rmdir', 'chown', 'chgrp', 'sync', 'sleep', 'umask'], ...SILENT },
+  { names: ['rm', 'rmdir', 'chgrp', 'sync', 'sleep', 'umask'], ...SILENT },
 ];

@@ -5,9 +5,10 @@ import { CommandLine, flagTable } from '../model/run/flags.ts';
 import { since } from '../model/version.ts';
 import { quote } from '../text/quote.ts';
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
-import { CHATTER, fill, MANIFESTS, type Mistake, POSSIBLE_CHATTER } from './basics.ts';
+import { CHATTER, fill, type Mistake, POSSIBLE_CHATTER } from './basics.ts';
 import { binaryOf, downloadedVersion, isBundled } from './build.ts';
 import { flagMistakes } from './cobra.ts';
+import { subcommandMistakes } from './helm-plugins.ts';
 
 // Those of `helm template` in Helm 3 and 4, with the hidden and deprecated ones.
 const FLAGS = flagTable(`-a,--api-versions= --ca-file= --cert-file= --key-file= --keyring= --create-namespace
@@ -61,6 +62,7 @@ export function isValidReleaseName(name: string): boolean {
 
 /** The kinds of home directory that a call has to write to. */
 export function homesWrittenBy(call: Call): ('CACHE' | 'CONFIG')[] {
+  if (call.name === 'helmfile' && call.output?.kind === 'manifests') return ['CACHE'];
   if (call.program !== helm) return [];
   if (/^(?:repo add|registry login)/.test(action(call))) return ['CONFIG', 'CACHE'];
   const line = lineOf(call);
@@ -68,7 +70,8 @@ export function homesWrittenBy(call: Call): ('CACHE' | 'CONFIG')[] {
     line.has('--repo') ||
     line.has('--dependency-update') ||
     line.operands.some(({ text }) => text.startsWith('oci://'));
-  const downloads = /^(?:dep\w* (?:build|up)|repo up)/.test(action(call)) || (remote && isTemplate(call));
+  const downloads =
+    /^(?:dep\w* (?:build|up)|repo up)/.test(action(call)) || (remote && /^(?:template|pull) /.test(action(call)));
   return downloads && !line.has('--repository-cache') ? ['CACHE'] : [];
 }
 
@@ -114,6 +117,7 @@ function* operandMistakes(call: Call, line: CommandLine): Generator<Mistake> {
 }
 
 export function* helmMistakes(call: Call): Generator<Mistake> {
+  if (call.program === helm) yield* subcommandMistakes(call);
   if (!isTemplate(call)) return;
   const line = lineOf(call);
   const major = majorVersion(call);
@@ -163,11 +167,15 @@ export function* helmMistakes(call: Call): Generator<Mistake> {
 }
 
 function output(call: Call): Output | undefined {
-  if (isTemplate(call)) return lineOf(call).has('--output-dir') ? CHATTER : MANIFESTS;
+  if (isTemplate(call)) return lineOf(call).has('--output-dir') ? CHATTER : { kind: 'manifests', separated: true };
   const doing = action(call);
   if (call.args.length === 0 || /^(?:repo (?:add|up|update)$|(?:version|env|lint|install|upgrade)\b)/.test(doing))
     return CHATTER;
-  if (/^(?:dep\w* (?:build|up)|registry login|plugin (?:install|list)|(?:pull|fetch) oci:)/.test(doing))
+  if (
+    /^(?:dep\w* (?:build|up)|registry login|plugin (?:install|list)|show (?:values|chart|readme|all)|package|list|search|repo list|(?:pull|fetch) oci:)/.test(
+      doing,
+    )
+  )
     return POSSIBLE_CHATTER;
   return /^(?:pull|fetch) [^\0]/.test(doing) ? NOTHING : undefined;
 }
@@ -184,6 +192,12 @@ export const helm: Program = {
       ? [fill('./charts')]
       : undefined,
   prints: output,
+  reads: (call) =>
+    isTemplate(call)
+      ? lineOf(call)
+          .all('--values')
+          .filter(({ text }) => /^\/[^,]*$/.test(text))
+      : [],
   operands: (call) =>
     isTemplate(call)
       ? [

@@ -4,6 +4,7 @@ import type { Arg, Call } from '../model/run/call.ts';
 import { CommandLine, flagTable } from '../model/run/flags.ts';
 import { since } from '../model/version.ts';
 import { quote } from '../text/quote.ts';
+import { closest } from '../text/suggest.ts';
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
 import { CHATTER, fill, MANIFESTS, type Mistake } from './basics.ts';
 import { binaryOf, downloadedVersion, isBundled } from './build.ts';
@@ -61,13 +62,17 @@ export function* buildMistakes(line: CommandLine, binary: Pick<Call, 'resolution
 }
 
 export function* kustomizeMistakes(call: Call): Generator<Mistake> {
+  const [first] = call.args;
+  if (first && call.program === kustomize && closest(first.text, ['build'])) {
+    const message = `kustomize has no subcommand ${quote(first.text)}, and stops with "unknown command".`;
+    yield { arg: first, subject: 'subcommand', message, fix: 'Write build.', proven: true };
+  }
   const line = buildLineOf(call);
   if (!line) return;
   yield* buildMistakes(line, call);
-  const [flag] = call.args;
-  if (flag && !line.uncertain && subcommandOf(call.args, ['--stack-trace'])?.text !== 'build') {
-    const message = `kustomize takes "build" as the value of ${flag.text}, which stands before it, and stops with "unknown command".`;
-    yield { arg: flag, subject: 'order', message, fix: 'Put build before the flags.', proven: true };
+  if (first && !line.uncertain && subcommandOf(call.args, ['--stack-trace'])?.text !== 'build') {
+    const message = `kustomize takes "build" as the value of ${first.text}, which stands before it, and stops with "unknown command".`;
+    yield { arg: first, subject: 'order', message, fix: 'Put build before the flags.', proven: true };
   }
 }
 

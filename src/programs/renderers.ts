@@ -1,15 +1,20 @@
 import { COMPONENTS } from '../model/argocd/workload.ts';
 import type { Output, Program } from '../model/knowledge.ts';
 import type { Call } from '../model/run/call.ts';
-import { CHATTER, DATA, fill, MANIFESTS, POSSIBLE_CHATTER, READS_ONLY, SILENT, words } from './basics.ts';
+import { CHATTER, DATA, fill, hasOutputFlag, MANIFESTS, POSSIBLE_CHATTER, SILENT, words } from './basics.ts';
 
 function has({ args }: Call, ...wanted: string[]): boolean {
   return args.some(({ text }) => wanted.includes(text));
 }
 
-/** A tool that renders manifests, and writes only into the repository's copy and its own caches. */
+/** A tool that renders manifests, and by itself writes only into the repository's copy and its own caches. */
 function renderer(names: string, prints: (call: Call) => Output | undefined): Program {
-  return { names: words(names), writes: () => [fill('.')], prints, operands: () => [] };
+  return {
+    names: words(names),
+    writes: (call) => (hasOutputFlag(call) ? undefined : [fill('.')]),
+    prints,
+    operands: () => [],
+  };
 }
 
 function helmfileOutput(call: Call): Output | undefined {
@@ -24,6 +29,12 @@ function tankaOutput(call: Call): Output | undefined {
   return allowed || call.scope.get('TANKA_DANGEROUS_ALLOW_REDIRECT') !== undefined ? MANIFESTS : POSSIBLE_CHATTER;
 }
 
+function installerOutput(call: Call): Output | undefined {
+  return has(call, 'install', 'ci', 'add') && !has(call, '-q', '--quiet', '--silent', '-s')
+    ? POSSIBLE_CHATTER
+    : undefined;
+}
+
 export const renderers: readonly Program[] = [
   renderer('helmfile', helmfileOutput),
   renderer('tk', tankaOutput),
@@ -34,14 +45,18 @@ export const renderers: readonly Program[] = [
   {
     names: ['kubectl', 'oc'],
     asks: true,
-    ...READS_ONLY,
+    writes: (call) => (has(call, 'cp', 'config') || (has(call, 'kustomize') && hasOutputFlag(call)) ? undefined : []),
     prints: (call) => (call.args[0]?.text === 'kustomize' ? MANIFESTS : DATA),
     operands: () => [],
   },
+  { names: words('npm yarn pnpm pip pip3'), prints: installerOutput },
   {
-    names: words('npm yarn pnpm pip pip3 apk apt-get'),
-    prints: (call) =>
-      has(call, 'install', 'ci', 'add') && !has(call, '-q', '--quiet', '--silent', '-s') ? POSSIBLE_CHATTER : undefined,
+    names: words('apk apt apt-get yum dnf microdnf'),
+    prints: installerOutput,
+    writes: (call) =>
+      has(call, 'install', 'add') && !call.args.some(({ text }) => /^-(?:[pd]$|-download|-\w*root)/.test(text))
+        ? [fill('/usr'), fill('/')]
+        : undefined,
   },
   {
     names: ['git'],

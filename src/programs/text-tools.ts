@@ -1,7 +1,7 @@
 import { NOTHING, type Output, type Program } from '../model/knowledge.ts';
 import type { Call } from '../model/run/call.ts';
 import { UNKNOWN } from '../text/unknown.ts';
-import { CHATTER, DATA, READS_ONLY, SILENT, words } from './basics.ts';
+import { CHATTER, DATA, filledIn, hasOutputFlag, POSSIBLE_CHATTER, READS_ONLY, SILENT, words } from './basics.ts';
 
 const echo: Program = {
   names: ['echo'],
@@ -50,6 +50,11 @@ const ACTIONS = /^-(?:exec|execdir|ok|fprint|fprintf)$|^\0$/;
 
 const find: Program = {
   names: ['find'],
+  runs({ args }) {
+    const start = args.findIndex(({ text }) => text === '-exec') + 1;
+    const end = args.findIndex(({ text }, index) => index >= start && /^[;+]$/.test(text));
+    return start > 0 && end > start ? [{ argv: filledIn(args.slice(start, end), '{}'), role: 'optional' }] : [];
+  },
   writes: (call) => (hasArgument(call, ACTIONS) ? undefined : []),
   prints(call) {
     const exec = call.args.findIndex(({ text }) => text === '-exec');
@@ -60,7 +65,8 @@ const find: Program = {
       /^[;+]$/.test(call.args.at(-1)?.text ?? '');
     const silenced = hasArgument(call, /^-(?:quit|delete)$/) || quietGrep;
     const actions = call.args.filter(({ text, splits }) => splits || /^-(?:exec|execdir|ls|print\w?)$/.test(text));
-    return silenced && actions.length === (quietGrep ? 1 : 0) ? NOTHING : DATA;
+    if (silenced && actions.length === (quietGrep ? 1 : 0)) return NOTHING;
+    return actions.every(({ text }) => text === '-print') ? POSSIBLE_CHATTER : DATA;
   },
 };
 
@@ -85,11 +91,31 @@ export const textTools: readonly Program[] = [
     ...READS_ONLY,
     prints: (call) => (call.args.length === 0 ? CHATTER : DATA),
   },
-  { names: ['cat'], ...READS_ONLY, prints: () => DATA, operands: ({ args }) => args },
   {
-    names: words('head tail wc cut tr uniq base64 basename dirname realpath readlink envsubst'),
+    names: ['cat'],
+    ...READS_ONLY,
+    prints: ({ args, input }) => (input !== undefined && args.length === 0 ? { kind: 'text', text: input } : DATA),
+    operands: ({ args }) => args,
+  },
+  { names: ['envsubst'], writes: (call) => (hasOutputFlag(call) ? undefined : []), prints: () => DATA },
+  {
+    names: ['ls'],
+    asks: true,
+    ...READS_ONLY,
+    // A long listing prints its total even for an empty directory.
+    prints: ({ args }) =>
+      args.length === 1 && /^-[a-z]{0,9}l/i.test(args[0]?.text ?? '') ? CHATTER : POSSIBLE_CHATTER,
+  },
+  {
+    names: ['type', 'which'],
+    asks: true,
+    ...READS_ONLY,
+    prints: ({ flow }) => (flow.essential ? CHATTER : POSSIBLE_CHATTER),
+  },
+  {
+    names: words('head tail wc cut tr uniq base64 basename dirname realpath readlink'),
     ...READS_ONLY,
     prints: () => DATA,
   },
-  { names: words('ls type which jq diff cmp stat printenv sha256sum'), asks: true, ...READS_ONLY, prints: () => DATA },
+  { names: words('jq diff cmp stat printenv sha256sum'), asks: true, ...READS_ONLY, prints: () => DATA },
 ];

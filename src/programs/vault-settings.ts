@@ -1,7 +1,8 @@
+import type { Input } from '../model/argocd/application.ts';
 import { type Entry, entryOf, keysOf } from '../model/data.ts';
 import { isMap } from '../model/fields.ts';
 import { ABSENT, type Lookup, memoized, present, UNSEEN, valueOf } from '../model/lookup.ts';
-import type { KubeObject } from '../model/object.ts';
+import { below, type KubeObject } from '../model/object.ts';
 import { resolvePath } from '../model/paths.ts';
 import { ENV_PREFIX, type Plugin } from '../model/plugin/plugin.ts';
 import type { FileLookup } from '../model/pod/file.ts';
@@ -49,6 +50,8 @@ export class VaultUse {
   constructor(
     readonly call: Call,
     readonly line: CommandLine,
+    /** What one Application passes. */
+    private readonly inputs: readonly Input[] = [],
   ) {
     this.secretName = secretNameOf(line);
   }
@@ -106,6 +109,14 @@ export class VaultUse {
   }
 
   private lookUp(name: string): Lookup<Entry> {
+    const input = this.inputs.findLast(({ variable }) => variable === ENV_PREFIX + name);
+    // Argo CD expands its own variables in the value.
+    if (input)
+      return present({
+        text: input.value.includes('$') ? UNKNOWN : input.value,
+        secret: false,
+        place: below(input.place, 'value'),
+      });
     const override = this.variable(ENV_PREFIX + name);
     if (override.state === 'present') return override;
     const variable = this.variable(name);

@@ -1,7 +1,8 @@
 import { type Delegation, NOTHING, type Program } from '../model/knowledge.ts';
 import type { Call } from '../model/run/call.ts';
 import { CommandLine, flagTable } from '../model/run/flags.ts';
-import { CHATTER } from './basics.ts';
+import { UNKNOWN } from '../text/unknown.ts';
+import { CHATTER, filledIn } from './basics.ts';
 
 /** A program that replaces itself with the command after its own flags and `skip` operands. */
 function wrapper(names: string[], flags: string, skip: number = 0, applies?: (call: Call) => boolean): Program {
@@ -39,6 +40,24 @@ const env: Program = {
   },
 };
 
+const XARGS_FLAGS = flagTable(
+  '-I= -n,--max-args= -L= -P,--max-procs= -d,--delimiter= -0,--null -r,--no-run-if-empty -t',
+);
+
+function xargsStart({ args, command }: Call): Delegation[] | undefined {
+  const line = new CommandLine(args, XARGS_FLAGS, true);
+  const [program] = line.operands;
+  if (!program || program.splits || line.strangers.length > 0) return undefined;
+  const marker = line.get('-I')?.text;
+  const argv = marker
+    ? filledIn(line.operands, marker)
+    : [...line.operands, { ...command, text: UNKNOWN, splits: true }];
+  // Unless told otherwise, it runs the command once even with no input.
+  return [{ argv, role: marker || line.has('--no-run-if-empty') ? 'optional' : 'helper' }];
+}
+
+const xargs: Program = { names: ['xargs'], asks: true, runs: xargsStart, writes: (call) => xargsStart(call) && [] };
+
 /** Other images have an entrypoint.sh of their own, so the name alone is not trusted. */
 function isArgocdEntrypoint({ run, args }: Call): boolean {
   return run.container.image.proven || /argocd-(?!cmp-)[\w-]{1,40}$/.test(args[0]?.text ?? '');
@@ -46,6 +65,7 @@ function isArgocdEntrypoint({ run, args }: Call): boolean {
 
 export const wrappers: readonly Program[] = [
   env,
+  xargs,
   wrapper(['tini', 'tini-static'], '-s -v -w -g -p= -e='),
   wrapper(['dumb-init', 'catatonit'], '-c,--single-child -v,--verbose -r,--rewrite='),
   wrapper(['entrypoint.sh', 'uid_entrypoint.sh'], '--', 0, isArgocdEntrypoint),

@@ -109,9 +109,10 @@ export const STATE_BUILTINS = new Map<string, Builtin>([
     'set',
     (args, state, context) => {
       const pipefail = args.find((arg) => arg.text === 'pipefail');
-      const fatal = context.needed && context.decisive && !state.mayHaveLeft;
-      if (pipefail && context.onFailure === 'unhandled')
-        context.host.bashism({ what: 'pipefail', offset: pipefail.offset, fatal });
+      // dash exits at an unknown option, even before "|| true". Only a subshell can try one.
+      const fatal = context.needed && !state.mayHaveLeft;
+      if (pipefail && !context.decisive) context.host.probe('pipefail');
+      else if (pipefail && context.certain) context.host.bashism({ what: 'pipefail', offset: pipefail.offset, fatal });
       if (applyOptions(args, state).length > 0 || args.at(-1)?.text === '--') state.parameters = undefined;
     },
   ],

@@ -31,6 +31,8 @@ export interface Command {
   builtin: boolean;
   flow: Flow;
   scope: Scope;
+  /** Its here-document. */
+  input?: string | undefined;
 }
 
 /** A variable that the script reads but has not set. */

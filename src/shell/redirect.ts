@@ -1,3 +1,4 @@
+import { UNKNOWN } from '../text/unknown.ts';
 import type { Flow } from './command.ts';
 import { type Expander, expandText, touch } from './expand.ts';
 import { type Context, flowOf, type State } from './state.ts';
@@ -8,6 +9,16 @@ function streamAfter(redirect: Ast.Redirect, target: string, current: Flow['stdo
   if (/^\/dev\/(?:null|stderr)$/.test(target) || (redirect.operator === '>&' && target === '2')) return 'discarded';
   // Another descriptor, a device, a process or a bare variable may lead back to the result.
   return redirect.operator === '>&' || /^(?:\0$|\/dev\/|\/proc\/)/.test(target) ? 'unknown' : 'file';
+}
+
+/** The text that a command reads from a here-document, with every expansion unknown. */
+export function hereDocument(redirects: readonly Ast.Redirection[]): string | undefined {
+  const input = redirects.findLast(({ operator }) => operator.startsWith('<'));
+  if (input?.type !== 'HereDoc' || input.descriptor) return undefined;
+  const { parts, text } = input.body;
+  const body = parts?.map((part) => (part.type === 'Literal' ? part.value : UNKNOWN)).join('') ?? text;
+  const joined = input.delimiter?.quoted ? body : body.replace(/\\[^]*/, UNKNOWN);
+  return input.operator === '<<-' ? joined.replace(/^\t+/gm, '') : joined;
 }
 
 /** The context after a command's redirections. Tells the host which files they write. */

@@ -2,7 +2,7 @@ import { isKnown, UNKNOWN } from '../text/unknown.ts';
 import { BASH_BUILTINS, DECLARATIONS, obscure, PROGRAM_BUILTINS, STATE_BUILTINS } from './builtins.ts';
 import type { Word } from './command.ts';
 import { type Expander, expandText, expandWord, touch } from './expand.ts';
-import { redirected } from './redirect.ts';
+import { hereDocument, redirected } from './redirect.ts';
 import type { Scope } from './scope.ts';
 import { type Context, flowOf, type State } from './state.ts';
 import type { Ast } from './syntax.ts';
@@ -22,6 +22,7 @@ export class SimpleCommand implements Expander {
   private standsAlone = false;
   /** In `x=$(cmd)` the substitution's status is the command's. */
   private assignsOnly = false;
+  private input: string | undefined;
 
   constructor(
     private readonly walker: Walker,
@@ -77,6 +78,7 @@ export class SimpleCommand implements Expander {
     if (command.name && DECLARATIONS.has(command.name.value)) return this.declare(command.name, command.args);
     const words = this.expand(command);
     const context = redirected(command.redirects, this.context, state, this);
+    this.input = hereDocument(command.redirects);
     let scope = state.scope;
     for (const assignment of command.prefix) {
       if (assignment.type !== 'Assignment') continue;
@@ -151,6 +153,8 @@ export class SimpleCommand implements Expander {
       case 'command':
         context.host.spend(args.length);
         if (args[0]?.text === 'command') return false;
+        // Behind `command`, a mistake in `set` does not end the shell.
+        if (args[0]?.text === 'set') return this.dispatch(args, scope, { ...context, decisive: false }, false);
         if (!args[0]?.text.startsWith('-')) return this.dispatch(args, scope, context, false);
         return context.host.run({
           words: [{ ...name, text: 'type' }, ...args],
@@ -177,12 +181,15 @@ export class SimpleCommand implements Expander {
       return name.text !== 'read' && name.text !== 'hash';
     }
     if (name.text === 'printf' && args[0]?.text === '-v') this.assign(args[1]?.text ?? '');
+    const equals = TESTS.has(name.text) ? args.find(({ text }) => text === '==') : undefined;
+    if (equals) context.host.bashism({ what: 'the == operator of test', offset: equals.offset, fatal: false });
     const flow = flowOf(context, this.state);
     return context.host.run({
       words: [name, ...args],
       builtin: PROGRAM_BUILTINS.has(name.text),
       flow,
       scope: scope.exported(),
+      input: this.input,
     });
   }
 

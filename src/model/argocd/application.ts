@@ -1,6 +1,6 @@
 import { isPlaceholder, UNKNOWN, withoutTemplates } from '../../text/unknown.ts';
 import { boundedList } from '../budget.ts';
-import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../fields.ts';
+import { dig, type Fields, isMap, listOf, mapOf, textOf, textsOf } from '../fields.ts';
 import { below, type KubeObject, type Place } from '../object.ts';
 import { ENV_PREFIX, parameterVariable } from '../plugin/plugin.ts';
 
@@ -11,6 +11,7 @@ export interface Input {
   /** As the plugin sees it. An array or a map arrives with a suffix for each item. */
   variable: string;
   isCollection: boolean;
+  /** The items of a collection are its lines. */
   value: string;
   place: Place;
 }
@@ -51,7 +52,11 @@ function inputsOf(plugin: Fields, field: 'env' | 'parameters', place: Place): In
       name,
       variable: field === 'env' ? ENV_PREFIX + name : parameterVariable(name),
       isCollection: Boolean(array ?? map),
-      value: withoutTemplates(textOf(value ?? string)),
+      value: withoutTemplates(
+        textsOf([value ?? string, ...listOf(array), ...Object.values(mapOf(map))])
+          .filter(Boolean)
+          .join('\n'),
+      ),
       place: below(place, field, index),
     };
   });

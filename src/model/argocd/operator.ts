@@ -61,6 +61,8 @@ export function expandOperatorResource(resource: KubeObject, provenance: Provena
     {
       serviceAccountName: repo.serviceaccount,
       automountServiceAccountToken: repo.mountsatoken ?? false,
+      // Only OpenShift has routes, and it assigns the user of a container that names none.
+      ...(dig(spec.server, 'route', 'enabled') === true && { securityContext: { runAsUser: UNKNOWN } }),
       nodeSelector: dig(spec.nodePlacement, 'nodeSelector'),
       initContainers: [...pod.initContainers, ...listOf(repo.initContainers).map(withImage)],
       containers: [main, ...listOf(repo.sidecarContainers).map(withImage)],

@@ -6,6 +6,7 @@ import type { Container } from '../pod/container.ts';
 import { Disk } from '../pod/disk.ts';
 import type { Pod } from '../pod/pod.ts';
 import type { Call, Run } from '../run/call.ts';
+import { CommandLine, flagTable } from '../run/flags.ts';
 import { trace } from '../run/trace.ts';
 import type { Version } from '../version.ts';
 import { Sidecar } from './sidecar.ts';
@@ -39,6 +40,17 @@ function componentOf(run: Run): Component | undefined {
     if (name) return { name, container: run.container, call };
   }
   return undefined;
+}
+
+const TENANT_FLAG = flagTable('--application-namespaces=');
+
+/** The namespaces that a server or controller is itself told to take Applications from. */
+export function tenantListOf({ name, call }: Component): string | undefined {
+  if (name !== 'argocd-server' && name !== 'argocd-application-controller') return undefined;
+  return (
+    new CommandLine(call.args, TENANT_FLAG).get('--application-namespaces')?.text ??
+    call.scope.get('ARGOCD_APPLICATION_NAMESPACES')
+  );
 }
 
 function mentions(container: Container, program: string): boolean {

@@ -37,6 +37,8 @@ export class Disk {
       if (target?.state === 'absent') return { state: 'absent', path, mount, proven: false, danglesTo: file.linksTo };
       return target?.state === 'present' ? { ...target, path, mount } : { state: 'unknown', path, mount };
     }
+    if (file?.owner !== undefined && container.user && container.user !== file.owner)
+      return { state: 'present', path, mount, file: { ...file, executable: false } };
     if (file) return { state: 'present', path, mount, file };
     if (location?.inVolume === '' && !mount?.volume?.mayBeFile)
       return { state: 'present', path, mount, file: DIRECTORY };
@@ -90,9 +92,22 @@ export class Disk {
       this.clouded.add(key);
       for (const [other, file] of this.files) {
         if (file.directory || !isWithin(other, key)) continue;
-        this.files.set(other, { ...file, executable: file.executable || undefined, content: undefined });
+        this.files.set(other, {
+          ...file,
+          executable: file.executable || undefined,
+          owner: undefined,
+          content: undefined,
+        });
       }
     }
+  }
+
+  /** After a chown, which may be recursive or use a glob, any file may be anyone's. */
+  forgetOwners(container: Container): void {
+    this.change(container, '/');
+    container.pod.budget.spend(this.files.size / 16);
+    for (const [key, file] of this.files)
+      if (file.owner !== undefined) this.files.set(key, { ...file, owner: undefined });
   }
 
   /** The key for a write to a path, or undefined when the mount forbids it. */

@@ -35,6 +35,9 @@ function copied(effect: Extract<Effect, { op: 'copy' }>, disk: Disk, writer: Wri
   const source = disk.find(writer.container, resolvePath(writer.directory, effect.from));
   if (source.state !== 'present')
     return { directory: false, executable: effect.executable, imageOf: source.mount ? undefined : writer.container };
+  // A copy belongs to whoever makes it.
+  if (source.file.owner !== undefined && (source.file.owner !== writer.container.user || effect.executable))
+    return { ...source.file, owner: undefined, executable: effect.executable };
   return {
     ...source.file,
     mode: undefined,
@@ -49,7 +52,9 @@ export function applyEffect(effect: Effect, disk: Disk, writer: Writer): string 
   const existing = disk.find(container, path);
   const old = existing.state === 'present' ? existing.file : undefined;
   const write = (file: File): void => disk.put(container, path, { ...file, writer: { container, place } });
-  if (effect.op === 'fill' || !isKnown(path) || !certain) {
+  if (effect.op === 'chown') {
+    disk.forgetOwners(container);
+  } else if (effect.op === 'fill' || !isKnown(path) || !certain) {
     disk.cloud(container, path);
   } else if (effect.op === 'chmod') {
     if (effect.recursive || old?.directory) disk.cloud(container, path);
@@ -60,6 +65,11 @@ export function applyEffect(effect: Effect, disk: Disk, writer: Writer): string 
         writer: { container, place },
         ...old,
         executable: effect.executable,
+        // Only a file that this container has just created is known to have no other execute bit, and to be its user's.
+        owner:
+          effect.ownerOnly && old?.executable === false && old.writer?.container === container
+            ? container.user
+            : undefined,
       });
     }
   } else if (effect.op === 'mkdir') {

@@ -6,6 +6,8 @@ import type { Mount } from './volume.ts';
 export interface File {
   directory: boolean;
   executable: boolean | undefined;
+  /** The one user, beside root, who may execute it. */
+  owner?: number | undefined;
   /** Its text, when it is a key of a ConfigMap or Secret, or a copy of one. */
   content?: Entry;
   /** The permission bits, for a file of a ConfigMap or Secret volume. */

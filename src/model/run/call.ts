@@ -31,6 +31,8 @@ export interface Call {
   startedBy: 'list' | 'shell' | 'program';
   flow: Flow;
   scope: Scope;
+  /** Its here-document. */
+  input: string | undefined;
   resolution: Resolution;
   /** Undefined for a script, and for a program that nothing is known of. */
   program: Program | undefined;
@@ -48,7 +50,7 @@ export interface Run {
   calls: Call[];
   reads: (VariableRead & { place: Place })[];
   writes: { op: Effect['op']; path: string; place: Place; flow: Flow }[];
-  /** Files that a shell is told to read or cp to copy, and that are not there. */
+  /** Files that a shell or a program is told to read, and that are not there. */
   missingFiles: { file: MissingFile; place: Place; flow: Flow }[];
   /** The programs that it checks for before use. */
   probed: Set<string>;

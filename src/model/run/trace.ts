@@ -24,7 +24,11 @@ const DIRECT: Flow = {
   stdout: 'result',
 };
 
-type Invocation = Pick<Call, 'startedBy' | 'flow' | 'scope'> & { argv: readonly Arg[]; builtin?: boolean };
+type Invocation = Pick<Call, 'startedBy' | 'flow' | 'scope'> & {
+  argv: readonly Arg[];
+  builtin?: boolean;
+  input?: string | undefined;
+};
 
 /** The command that a `#!` line starts. */
 export function interpreterOf(text: string): string[] | undefined {
@@ -41,7 +45,7 @@ class Tracer {
   constructor(private readonly run: Run) {}
 
   /** Returns whether the program does a job, as opposed to asking a question or being unknown. */
-  call({ argv, startedBy, flow, scope, builtin }: Invocation): boolean {
+  call({ argv, startedBy, flow, scope, builtin, input }: Invocation): boolean {
     const { run } = this;
     const { container, disk } = run;
     const [command, ...args] = argv;
@@ -52,8 +56,21 @@ class Tracer {
       resolution.state === 'found' || resolution.state === 'blocked' ? resolution.found.file.content : undefined;
     const name = baseName(command.text);
     const program = content || resolution.state === 'repository' ? undefined : container.pod.knowledge.program(name);
-    const call: Call = { run, name, command, args, startedBy, flow, scope, resolution, program, output: undefined };
+    const call: Call = {
+      run,
+      name,
+      command,
+      args,
+      startedBy,
+      flow,
+      scope,
+      input,
+      resolution,
+      program,
+      output: undefined,
+    };
     run.calls.push(call);
+    for (const file of program?.reads?.(call) ?? []) this.readFile(file, scope, flow);
     const delegations = content ? this.scriptStart(call, content) : program?.runs?.(call);
     const effects = content ? delegations && [] : program?.writes?.(call);
     call.output = content ? delegations && NOTHING : program?.prints?.(call);
@@ -93,7 +110,14 @@ class Tracer {
       return;
     }
     const { script, isFile, dialect, options } = delegation;
-    const source = isFile ? this.readScript(script, parent.scope, parent.flow) : script;
+    if (dialect === 'sh' && options.pipefail)
+      this.run.bashisms.push({
+        what: 'pipefail',
+        offset: 0,
+        fatal: parent.flow.essential,
+        place: parent.command.place,
+      });
+    const source = isFile ? this.readFile(script, parent.scope, parent.flow) : script;
     if (!source || this.active.has(source.text)) return this.opaque();
     this.run.container.pod.budget.parse(source.text);
     this.active.add(source.text);
@@ -107,7 +131,7 @@ class Tracer {
     this.active.delete(source.text);
   }
 
-  private readScript(file: Arg, scope: Scope, flow: Flow): Entry | undefined {
+  private readFile(file: Arg, scope: Scope, flow: Flow): Entry | undefined {
     const { container, disk } = this.run;
     const lookup = disk.find(container, resolvePath(scope.directory, file.text));
     if (lookup.state === 'absent') this.run.missingFiles.push({ file: lookup, place: file.place, flow });
@@ -120,7 +144,7 @@ class Tracer {
     const source = effect.op === 'copy' ? disk.find(container, resolvePath(scope.directory, effect.from)) : undefined;
     if (source?.state === 'absent') this.run.missingFiles.push({ file: source, place, flow });
     const path = applyEffect(effect, disk, { container, place, directory: scope.directory, certain: flow.certain });
-    if (effect.op !== 'chmod') writes.push({ op: effect.op, path, place, flow });
+    if (effect.op !== 'chmod' && effect.op !== 'chown') writes.push({ op: effect.op, path, place, flow });
   }
 
   private opaque(): void {
@@ -135,9 +159,9 @@ class Tracer {
     const at = (offset: number): Place => (place.offset === undefined ? atOffset(place, offset) : place);
     const toArg = ({ text, splits, offset }: Word): Arg => ({ text, splits, place: at(offset) });
     return {
-      run: ({ words, builtin, flow, scope }) => {
+      run: ({ words, builtin, flow, scope, input }) => {
         if (PROBES.has(words[0].text)) words.forEach((word) => run.probed.add(word.text));
-        return this.call({ argv: words.map(toArg), startedBy: 'shell', flow, scope, builtin });
+        return this.call({ argv: words.map(toArg), startedBy: 'shell', flow, scope, builtin, input });
       },
       write: (file, scope, flow) => this.write({ op: 'create', path: file.text }, at(file.offset), scope, flow),
       read: (read) => run.reads.push(Object.assign(read, { place: at(read.offset) })),
@@ -146,7 +170,7 @@ class Tracer {
       syntaxError: (message, offset, fatal) =>
         run.syntaxErrors.push({ message, place: at(offset), fatal: fatal && isKnown(script) }),
       include: (file, scope, flow) => {
-        const source = file.text.includes('/') ? this.readScript(toArg(file), scope, flow) : undefined;
+        const source = file.text.includes('/') ? this.readFile(toArg(file), scope, flow) : undefined;
         if (source) budget.parse(source.text);
         return source && { text: source.text, host: this.host(source, dialect) };
       },

@@ -5,7 +5,7 @@ const BIN_DIRECTORIES = new Set(DEFAULT_PATH.split(':'));
 
 // Where a distribution keeps files that are not listed here.
 const SYSTEM =
-  /^\/(?:[^/]*$|(?:proc|sys|dev|lib\w*|root|usr\/(?:lib\w*|share|include|games))\/|var\/(?!run\/|tmp\/)|(?:usr|usr\/local|home|var|var\/run)\/[^/]+$|etc\/(?:[^/]+$|(?:ssl|ssh|pki|apt|apk|alternatives|ca-certificates|default|security|[\w.]+\.d)\/))/;
+  /^\/(?:(?:\..*|app|s?bin|boot|dev|etc|home|lib\w*|media|mnt|opt|proc|root|run|srv|sys|tmp|usr|var)?$|(?:proc|sys|dev|lib\w*|root|usr\/(?:lib\w*|share|include|games))\/|var\/(?!run\/|tmp\/)|(?:usr|usr\/local|home|var|var\/run)\/[^/]+$|etc\/(?:[^/]+$|(?:ssl|ssh|pki|apt|apk|alternatives|ca-certificates|default|security|[\w.]+\.d)\/))/;
 
 export const PATH_ONLY: ReadonlyMap<string, string> = new Map([['PATH', DEFAULT_PATH]]);
 

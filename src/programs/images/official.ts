@@ -59,7 +59,7 @@ export function officialImage(
     env: ENV,
     entrypoint: before(version, '2.7') ? [] : ['/usr/bin/tini', '--'],
     workingDirectory: HOME,
-    dash: before(version, '2.12') ? 'without-pipefail' : 'recent',
+    sh: before(version, '2.12') ? 'old-dash' : 'dash',
     hasCaBundle: true,
     holds: (path) => holds(path, proven),
     homeOf: (user) => (user === USER ? HOME : user === 0 ? '/root' : undefined),

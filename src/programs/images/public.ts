@@ -37,9 +37,12 @@ const OWN_LAYOUT: Partial<Image> = { env: undefined, homeOf: () => undefined, wr
 const ALPINE_PROGRAMS = [...BUSYBOX_PROGRAMS, 'apk'];
 
 const IMAGES: readonly [RegExp, Image][] = [
-  [/^(?:public\.ecr\.aws\/docker\/library\/)?busybox$/, distribution(BUSYBOX_PROGRAMS, { hasCaBundle: false })],
-  [/^(?:public\.ecr\.aws\/docker\/library\/)?alpine$/, distribution(ALPINE_PROGRAMS)],
-  [/^(?:ubuntu|debian)$/, distribution(DEBIAN_PROGRAMS, { hasCaBundle: false, dash: 'recent' })],
+  [
+    /^(?:public\.ecr\.aws\/docker\/library\/)?busybox$/,
+    distribution(BUSYBOX_PROGRAMS, { hasCaBundle: false, sh: 'busybox' }),
+  ],
+  [/^(?:public\.ecr\.aws\/docker\/library\/)?alpine$/, distribution(ALPINE_PROGRAMS, { sh: 'busybox' })],
+  [/^(?:ubuntu|debian)$/, distribution(DEBIAN_PROGRAMS, { hasCaBundle: false, sh: 'dash' })],
   [
     /^(?:registry\.(?:access\.)?redhat\.(?:com|io)|redhat)\/ubi\d+(?:(?:\/ubi)?(?:-minimal|-micro)?)$/,
     distribution(RED_HAT_PROGRAMS),
@@ -48,6 +51,7 @@ const IMAGES: readonly [RegExp, Image][] = [
     /^(?:curlimages\/curl|quay\.io\/curl\/curl)$/,
     distribution([...ALPINE_PROGRAMS, 'curl'], {
       user: 100,
+      sh: 'busybox',
       entrypoint: undefined,
       workingDirectory: '/home/curl_user',
       writable: (path) => isScratchDirectory(path) || (isWithin(path, '/home') && undefined),

@@ -4,6 +4,15 @@ import { failureOf, runner } from '../wording.ts';
 
 const SCRIPT = 'helm template . -f <(echo "replicas: 2")';
 
+const BUSYBOX_HAS = /^(?:process substitution|pipefail|\[\[|\$\{name[/:]|the (?:"function"|&>|==)|"source"|"let")/;
+
+/** The constructs that the image's sh lacks, and that the script does not first ask about. */
+function unsupported({ bashisms, container, probed, reads }: Run): Run['bashisms'] {
+  const { sh } = container.image;
+  if (!sh || bashisms.length === 0 || reads.some(({ name }) => name === 'BASH_VERSION')) return [];
+  return bashisms.filter(({ what }) => !probed.has(what) && !(sh === 'busybox' && BUSYBOX_HAS.test(what)));
+}
+
 export const bashSyntaxUnderSh: Rule = {
   id: 'bash-syntax-under-sh',
   severity: 'error',
@@ -13,10 +22,10 @@ export const bashSyntaxUnderSh: Rule = {
   example: { failing: { generate: ['sh', '-c', SCRIPT] }, passing: { generate: ['bash', '-c', SCRIPT] } },
   *run(run) {
     const { image } = run.container;
-    if (!image.dash || run.bashisms.length === 0) return;
+    const bashisms = unsupported(run);
     const isFatal = ({ what, fatal }: Run['bashisms'][number]): boolean =>
-      fatal && (what !== 'pipefail' || image.dash === 'without-pipefail');
-    const found = run.bashisms.find(isFatal) ?? run.bashisms[0];
+      fatal && (what !== 'pipefail' || image.sh === 'old-dash');
+    const found = bashisms.find(isFatal) ?? bashisms[0];
     // A shell that was mounted over the image's may be any shell.
     if (
       !found ||
@@ -27,8 +36,8 @@ export const bashSyntaxUnderSh: Rule = {
       at: found.place,
       subject: run.phase,
       severity: failureOf(run, isFatal(found) && image.proven),
-      message: `The script of ${runner(run)} uses ${found.what}, which is bash syntax, but sh is dash in this image${isFatal(found) ? ' and stops there' : ''}.`,
-      fix: 'Run the script with bash in place of sh.',
+      message: `The script of ${runner(run)} uses ${found.what}, which is bash syntax, but sh is ${image.sh === 'busybox' ? 'busybox' : 'dash'} in this image${isFatal(found) ? ' and stops there' : ''}.`,
+      fix: `Run the script with bash in place of sh${image.sh === 'busybox' ? ', in an image that has it' : ''}.`,
     };
   },
 };

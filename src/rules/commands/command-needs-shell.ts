@@ -14,7 +14,10 @@ function describe({ arg, what }: LiteralSyntax, call: Call): Pick<Report, 'messa
   if (what !== 'line')
     return { message: `No shell runs ${who}, so ${call.name} receives the ${what} ${shown} as plain text.`, fix: FIX };
   if (arg !== call.command)
-    return { message: `${call.name} takes ${shown} for a flag or a file name, so ${who} fails.`, fix: FIX };
+    return {
+      message: `${call.name} receives ${shown} as one argument, spaces and all, so ${who} fails.`,
+      fix: `Give each word as an item of its own. Or: ${FIX}`,
+    };
   if (word === arg.text && /["']/.test(word)) {
     const message = `The program name of ${who}, ${word}, holds a stray quote, so it fails with "executable file not found".`;
     return { message, fix: 'Remove the quote, or quote the whole item.' };

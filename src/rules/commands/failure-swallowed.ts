@@ -1,4 +1,5 @@
 import type { Call } from '../../model/run/call.ts';
+import { downloadOf } from '../../programs/download.ts';
 import type { Rule } from '../rule.ts';
 import type { Setup } from '../setup.ts';
 import { commandName } from './output.ts';
@@ -17,7 +18,9 @@ export const failureSwallowed: Rule = {
     if (run.phase !== 'init' && run.phase !== 'generate') return;
     const matters = (call: Call): boolean => call.program?.operands !== undefined && call.name !== 'cat';
     const swallowed = run.calls.find(
-      (call) => call.flow.onFailure === 'swallowed' && (matters(call) || (!call.program && !call.output)),
+      (call) =>
+        call.flow.onFailure === 'swallowed' &&
+        (matters(call) || !call.output || downloadOf(call) || (call.output.kind === 'chatter' && !call.program?.asks)),
     );
     const unchecked = run.calls
       .filter(matters)

@@ -6,8 +6,9 @@ import { isMisassembled } from './shell-syntax.ts';
 export const helmArgumentsInvalid: Rule = {
   id: 'helm-arguments-invalid',
   severity: 'error',
-  summary: 'helm template refuses its arguments.',
-  symptom: 'requires at least 1 argument; expected at most two arguments; unknown flag: --name; invalid release name',
+  summary: 'helm template refuses its arguments, or helm lacks the plugin that a subcommand needs.',
+  symptom:
+    'requires at least 1 argument; expected at most two arguments; unknown flag: --name; invalid release name; unknown command "secrets" for "helm"',
   versions: 'All. The image has Helm 4 from 3.5 on.',
   example: {
     failing: { generate: 'helm template . --name "$ARGOCD_APP_NAME"' },

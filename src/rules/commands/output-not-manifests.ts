@@ -1,4 +1,6 @@
 import { isMap } from '../../model/fields.ts';
+import { APP_NAME, type Call } from '../../model/run/call.ts';
+import { UNKNOWN } from '../../text/unknown.ts';
 import { splitDocuments, valueIn } from '../../yaml/parse.ts';
 import type { Rule } from '../rule.ts';
 import { provenOrLikely } from '../wording.ts';
@@ -9,11 +11,22 @@ const MANIFEST_LINE =
   /^(?:[\s#{}[\]"'\0]|-|\.\.\.|$|(?:apiVersion|kind|metadata|spec|data|stringData|type|items|rules|subjects|roleRef):)/;
 
 /** Whether a printed text is a message for people. `sure` when no manifest can hold that line. */
-function chatterIn(text: string): { sure: boolean } | undefined {
+function chatterIn(text: string, next: Call | undefined): { sure: boolean } | undefined {
   const [line = ''] = text.replace(/^\n+/, '').split('\n', 1);
   if (MANIFEST_LINE.test(line) && !/^(?:--+>|-{4}|\[[A-Z]+\] )/.test(line)) return undefined;
+  const isLine = /^[^\0]+(?: |$)/.test(line) && text.endsWith('\n');
+  if (!/:(?:\s|$|\0)/.test(line)) return { sure: isLine };
   // "Note: text" is valid YAML, and harmless when it joins the manifest after it.
-  return { sure: !/:(?:\s|$|\0)/.test(line) && /^[^\0]+(?: |$)/.test(line) && text.endsWith('\n') };
+  if (/^\s*kind:/im.test(text) || (next && next.output?.kind !== 'manifests')) return undefined;
+  const alone = next?.output?.kind === 'manifests' && next.output.separated && next.flow.certain;
+  return { sure: isLine && alone === true && !text.replaceAll(APP_NAME, '').includes(UNKNOWN) };
+}
+
+/** A message before `exit 1` explains a failure, and spoils nothing. */
+function explainsFailure(call: Call): boolean {
+  const { calls } = call.run;
+  const next = calls.slice(calls.indexOf(call) + 1).find((other) => other.output?.kind !== 'text');
+  return call.flow.fallback || (next?.name === 'false' && (next.flow.certain || !call.flow.certain));
 }
 
 /** Why a spelt-out result is no stream of objects. */
@@ -53,17 +66,19 @@ export const outputNotManifests: Rule = {
     }
     // After a printer that may stop in the middle of a line or a value, any text can be part of a manifest.
     let midManifest = false;
-    for (const call of calls) {
+    for (const [index, call] of calls.entries()) {
       const { output, flow } = call;
       const chatter =
-        output?.kind === 'chatter' ? output : output?.kind === 'text' ? chatterIn(output.text) : undefined;
+        output?.kind === 'chatter'
+          ? output
+          : output?.kind === 'text'
+            ? chatterIn(output.text, calls[index + 1])
+            : undefined;
       const handWritten = output?.kind === 'text' && !chatter && !/^(?:---|#.*|)\n$/.test(output.text);
-      // A message just before `exit 1` explains a failure, and spoils nothing.
-      const failing = run.calls[run.calls.indexOf(call) + 1]?.name === 'false' || flow.fallback;
       if (
         chatter &&
         flow.stdout === 'result' &&
-        !failing &&
+        !explainsFailure(call) &&
         !(midManifest && output?.kind === 'text' && !chatter.sure)
       ) {
         yield {

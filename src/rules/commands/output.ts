@@ -1,4 +1,4 @@
-import type { Call, Run } from '../../model/run/call.ts';
+import { APP_NAME, type Call, type Run } from '../../model/run/call.ts';
 import { isKnown, UNKNOWN } from '../../text/unknown.ts';
 
 /** The calls whose output becomes the run's result, or may. */
@@ -21,7 +21,11 @@ export function literalResult(run: Run): string | undefined {
   const texts = printers(run).map(({ output, flow }) =>
     output?.kind === 'text' && flow.certain && flow.stdout === 'result' ? output.text : UNKNOWN,
   );
-  const text = texts.join('');
+  // A variable inside a quoted value does not change the shape.
+  const text = texts
+    .join('')
+    .replaceAll(APP_NAME, 'name')
+    .replace(/(?<=: ?"[^"\n]{0,200})\0(?=[^\n]{0,200}")/g, 'value');
   return !run.opaque && texts.length > 0 && isKnown(text) ? text : undefined;
 }
 

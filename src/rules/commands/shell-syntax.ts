@@ -39,6 +39,9 @@ export const literalSyntax = memoized((call: Call): LiteralSyntax | undefined =>
   )
     return undefined;
   const operands = program?.operands?.(call);
+  const [first] = args;
+  if (operands && first && /^(?:template|build|generate|dep\w*|repo|show) +\S/.test(first.text))
+    return { arg: first, what: 'line', fatal: true };
   const operator = args.find(({ text }) => OPERATOR.test(text));
   if (operator && call.name !== 'find')
     return {

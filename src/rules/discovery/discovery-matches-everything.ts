@@ -15,6 +15,12 @@ function alwaysPrints({ name, args, output }: Call): boolean {
   return name === 'wc' || name === 'pwd' || (name === 'ls' && args.every(({ text }) => /^[-.]\w*$/.test(text)));
 }
 
+function findsAnyYaml({ args }: Call): boolean {
+  return /^\.\/?(?: -type f| -maxdepth \d)* -i?name \*\.y[a*]?ml(?: -type f)?$/.test(
+    args.map(({ text }) => text).join(' '),
+  );
+}
+
 function matchesAnything(run: Run): boolean {
   const printing = printers(run).filter((call) => call.flow.stdout === 'result' && alwaysPrints(call));
   // "echo yes, else echo no" prints and succeeds either way.
@@ -23,8 +29,11 @@ function matchesAnything(run: Run): boolean {
     !run.calls.some(({ name, flow }) => name === 'false' && flow.fallback)
   )
     return true;
+  // When the status is that of the print, the failures before it decide nothing.
+  const printDecides = printing.some(({ flow }) => flow.essential);
   const mayFail = run.calls.some(
     (call) =>
+      (!printDecides || call.flow.essential || call.name === 'false') &&
       call.flow.stdout !== 'pipe' &&
       call.program !== shell &&
       !alwaysPrints(call) &&
@@ -63,6 +72,9 @@ export const discoveryMatchesEverything: Rule = {
         message: `The discover command always succeeds and prints something, ${CONSEQUENCE}`,
         fix: FIX,
       };
+    } else if (finds.length === 1 && run.calls.length <= 2 && finds.some(findsAnyYaml)) {
+      const message = `The discover command finds any YAML file, which nearly every directory has, ${CONSEQUENCE}`;
+      yield { at: run.place, severity: 'info', message, fix: FIX };
     } else if (finds[1] && run.calls.length === finds.length + 1) {
       yield {
         at: finds[1].command.place,

@@ -19,8 +19,9 @@ export const downloadUnchecked: Rule = {
   example: { failing: curl('-sS'), passing: curl('-fsSL') },
   *call(call) {
     const download = downloadOf(call);
-    if (download?.file === undefined || download.file.startsWith('/dev/')) return;
-    const [at, subject] = [call.command.place, baseName(download.file)];
+    const file = download?.file ?? (call.flow.stdout === 'file' ? download?.url.text.split('?')[0] : undefined);
+    if (!download || file === undefined || file.startsWith('/dev/')) return;
+    const [at, subject] = [call.command.place, baseName(file)];
     if (
       !download.followsRedirects &&
       /^https:\/\/github\.com\/[^?]*\/(?:download|archive|raw)\//.test(download.url.text)

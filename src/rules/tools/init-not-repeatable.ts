@@ -1,5 +1,26 @@
+import { baseName, resolvePath } from '../../model/paths.ts';
+import type { Call } from '../../model/run/call.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, named } from '../wording.ts';
+
+/** A step that fails when its result is already there. */
+function unrepeatable({
+  name,
+  args,
+  run,
+  command,
+  scope,
+}: Call): { what: string; fix: string; path: string | undefined } | undefined {
+  const lacks = (flag: RegExp): boolean => !args.some(({ text }) => flag.test(text));
+  const path = run.writes.find(({ place }) => place === command.place)?.path;
+  if (name === 'ln' && lacks(/^-\w{0,5}f|^--force/)) return { what: 'ln -s without -f', fix: 'Use ln -sf.', path };
+  if (name === 'mkdir' && lacks(/^-\w{0,5}p|^--parents/))
+    return { what: 'mkdir without -p', fix: 'Use mkdir -p.', path };
+  if (name !== 'git' || args[0]?.text !== 'clone') return undefined;
+  const last = args.at(-1)?.text ?? '';
+  const target = last.includes(':') ? baseName(last).replace(/\.git$/, '') : last;
+  return { what: 'git clone', fix: 'Remove the directory first.', path: resolvePath(scope.directory, target) };
+}
 
 export const initNotRepeatable: Rule = {
   id: 'init-not-repeatable',
@@ -8,16 +29,15 @@ export const initNotRepeatable: Rule = {
   symptom:
     "ln: failed to create symbolic link: Already exists; mkdir: can't create directory: File exists; Init:CrashLoopBackOff",
   example: { failing: { install: 'mkdir /tools/bin' }, passing: { install: 'mkdir -p /tools/bin' } },
-  *call({ name, args, run, flow, command }) {
-    const flag = name === 'ln' ? /^-\w{0,5}f|^--force/ : name === 'mkdir' ? /^-\w{0,5}p|^--parents/ : undefined;
-    if (!flag || !run.container.isInit || !flow.essential || args.some(({ text }) => flag.test(text))) return;
-    const write = run.writes.find(({ place }) => place === command.place);
-    if (!write || !run.container.locate(write.path) || run.calls.some((call) => call.name === 'rm')) return;
+  *call(call) {
+    const { run, flow, command } = call;
+    const step = run.container.isInit && flow.essential ? unrepeatable(call) : undefined;
+    if (!step?.path || !run.container.locate(step.path) || run.calls.some(({ name }) => name === 'rm')) return;
     yield {
       at: command.place,
-      subject: write.path,
-      message: `${capitalised(named(run.container))} runs ${name === 'ln' ? 'ln -s without -f' : 'mkdir without -p'}. When it runs again after a node restart, ${write.path} exists and the Pod never starts.`,
-      fix: name === 'ln' ? 'Use ln -sf.' : 'Use mkdir -p.',
+      subject: step.path,
+      message: `${capitalised(named(run.container))} runs ${step.what}. When it runs again after a node restart, ${step.path} exists and the Pod never starts.`,
+      fix: step.fix,
     };
   },
 };

@@ -41,6 +41,10 @@ function obstacle({
       cause: 'it is a directory ("permission denied")',
       fix: 'Add a subPath that names the file.',
     };
+  if (file.owner !== undefined) {
+    const cause = `only user ${file.owner} may execute it ("permission denied")`;
+    return { at: file.writer?.place, cause, fix: 'Use chmod a+x, or chmod 755, in the container that writes it.' };
+  }
   if (file.mode === undefined) {
     return {
       at: file.writer?.place,

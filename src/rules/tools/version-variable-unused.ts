@@ -1,5 +1,6 @@
 import { valueOf } from '../../model/lookup.ts';
 import { downloadOf } from '../../programs/download.ts';
+import { shell } from '../../programs/shell.ts';
 import type { Rule } from '../rule.ts';
 import { type Setup, variables } from '../setup.ts';
 import { capitalised, named } from '../wording.ts';
@@ -19,7 +20,13 @@ export const versionVariableUnused: Rule = {
   example: { failing: pinned('0.50.0'), passing: pinned('$(YTT_VERSION)') },
   *run({ container, calls, reads, opaque }) {
     // A program that is not known may read it from the environment.
-    if (!container.isInit || opaque || calls.some((call) => !call.program) || !calls.some(downloadOf)) return;
+    if (
+      !container.isInit ||
+      opaque ||
+      calls.some((call) => !call.program || (call.program === shell && !call.output)) ||
+      !calls.some(downloadOf)
+    )
+      return;
     const written = JSON.stringify([container.fields.command, container.fields.args, container.fields.env]);
     for (const name of container.env
       .names()

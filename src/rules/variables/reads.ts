@@ -7,7 +7,11 @@ export type Read = Run['reads'][number];
 
 // Set by the shell, by the container runtime or by Kubernetes.
 const AMBIENT =
-  /^(?:HOME|PATH|PWD|OLDPWD|USER|HOSTNAME|IFS|RANDOM|LINENO|SECONDS|UID|EUID|PPID|OPTARG|OPTIND|REPLY|PIPESTATUS|FUNCNAME|BASH\w*|KUBERNETES_\w+|_)$/;
+  /^(?:HOME|PATH|PWD|OLDPWD|USER|HOSTNAME|IFS|RANDOM|LINENO|SECONDS|UID|EUID|PPID|OPTARG|OPTIND|REPLY|PIPESTATUS|FUNCNAME|BASH\w*|SHELL|SHLVL|(?:OS|HOST|MACH)TYPE|EPOCH\w+|KUBERNETES_\w+|_)$/;
+
+export function isAmbient(name: string): boolean {
+  return AMBIENT.test(name);
+}
 
 /** The first read of each variable by init and generate, unless the script is ready for it to be empty somewhere. */
 export const neededVariables = memoized((plugin: Plugin): Read[] => {
@@ -15,12 +19,12 @@ export const neededVariables = memoized((plugin: Plugin): Read[] => {
   const guarded = new Set(reads.filter((read) => read.guarded).map((read) => read.name));
   const first = new Map<string, Read>();
   for (const read of reads) {
-    if (!guarded.has(read.name) && !AMBIENT.test(read.name) && !first.has(read.name)) first.set(read.name, read);
+    if (!guarded.has(read.name) && !isAmbient(read.name) && !first.has(read.name)) first.set(read.name, read);
   }
   return [...first.values()];
 });
 
-function readsOf(plugin: Plugin): Read[] {
+export function readsOf(plugin: Plugin): Read[] {
   return plugin.runs.flatMap((run) => (run.phase === 'init' || run.phase === 'generate' ? run.reads : []));
 }
 

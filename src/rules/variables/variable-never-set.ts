@@ -6,12 +6,15 @@ import {
   parameterVariable,
   type Plugin,
 } from '../../model/plugin/plugin.ts';
+import { type Container, containerSetting } from '../../model/pod/container.ts';
 import { before } from '../../model/version.ts';
+import type { World } from '../../model/world.ts';
 import { quote } from '../../text/quote.ts';
 import { closest } from '../../text/suggest.ts';
 import type { Rule } from '../rule.ts';
 import type { Setup } from '../setup.ts';
-import { neededVariables, stem } from './reads.ts';
+import { capitalised, named } from '../wording.ts';
+import { isAmbient, isUnset, neededVariables, type Read, stem } from './reads.ts';
 
 function reading(variable: string): Setup {
   return {
@@ -20,8 +23,13 @@ function reading(variable: string): Setup {
   };
 }
 
+interface Diagnosis {
+  cause: string;
+  meant?: string | undefined;
+}
+
 /** Why nothing will set a variable that looks like one of Argo CD's, and the name to use. */
-function diagnose(name: string, plugin: Plugin): { cause: string; meant?: string } | undefined {
+function diagnose(name: string, plugin: Plugin): Diagnosis | undefined {
   const release = BUILD_VARIABLES.get(name);
   if (release)
     return before(plugin.version, release) ? { cause: `Argo CD passes it only from ${release} on` } : undefined;
@@ -41,21 +49,57 @@ function diagnose(name: string, plugin: Plugin): { cause: string; meant?: string
     : undefined;
 }
 
+// Webhooks add the variables of cloud identities, Kubernetes those of Services, and Argo CD those of git.
+const ADDED_LATER = /^(?:AWS|AZURE|GOOGLE|GIT)_|_(?:SERVICE_HOST|PORT)(?:_|$)/;
+
+/** Whether a command's argument needs a variable that neither the manifests nor the image give a container. */
+function isEmptyIn(container: Container, { name, certain, program }: Read): boolean {
+  if (!certain || !program || ADDED_LATER.test(name) || !container.image.env || container.pod.isInjected) return false;
+  return container.pod.isWhole && container.env.get(name).state === 'absent' && !container.image.env.has(name);
+}
+
+/** A variable that only the sidecar or an Application could set. Those that one in sight sets have rules of their own. */
+function diagnoseOwn(read: Read, plugin: Plugin, world: World): Diagnosis | undefined {
+  const { container, sidecar, version } = plugin;
+  const { name } = read;
+  if (!sidecar || BUILD_VARIABLES.has(name) || !isUnset(plugin, name) || before(version, '2.4')) return undefined;
+  if (containerSetting(container, name)) return undefined;
+  const plain = name.replace(ENV_PREFIX, '');
+  const prefixed = plain !== name && container.env.get(plain).state === 'present';
+  if (!prefixed && (isApplicationVariable(name) || !isEmptyIn(container, read))) return undefined;
+  if (world.sourcesInSight().some((source) => source.plugin?.inputs.some((input) => stem(input.name) === stem(name))))
+    return undefined;
+  return prefixed
+    ? { cause: `the sidecar sets ${plain}, and only an Application's variables get the prefix`, meant: plain }
+    : { cause: `the sidecar does not set it, and an Application's would arrive as ${ENV_PREFIX}${name}` };
+}
+
 export const variableNeverSet: Rule = {
   id: 'variable-never-set',
   severity: 'warning',
-  summary: "A script reads one of Argo CD's variables or its own parameters under a name that nothing sets.",
+  summary: 'A script reads a variable or a parameter under a name that nothing sets.',
   symptom: 'The variable is always empty.',
   versions:
     'All. ARGOCD_APP_REVISION_SHORT needs 2.9, ARGOCD_APP_REVISION_SHORT_8 2.14 and ARGOCD_APP_PROJECT_NAME 3.0.',
   example: { failing: reading('VALUES_FILE'), passing: reading('PARAM_VALUES_FILE') },
-  *plugin(plugin) {
-    for (const { name, place } of neededVariables(plugin)) {
-      const fault = diagnose(name, plugin);
+  *run({ container, reads }) {
+    const guarded = (name: string): boolean => reads.some((read) => read.name === name && read.guarded);
+    for (const read of container.isInit ? reads : []) {
+      const { name, place, program } = read;
+      if (!/^(?:curl|wget)$/.test(program ?? '') || isAmbient(name) || !isEmptyIn(container, read) || guarded(name))
+        continue;
+      const message = `${capitalised(named(container))} downloads with $${name}, which is empty: nothing sets it in that container.`;
+      yield { at: place, subject: name, message, fix: `Set ${name} in its env.` };
+    }
+  },
+  *plugin(plugin, world) {
+    for (const read of neededVariables(plugin)) {
+      const { name, place } = read;
+      const fault = diagnose(name, plugin) ?? diagnoseOwn(read, plugin, world);
       if (!fault || plugin.container.env.get(name).state === 'present') continue;
       const fix = fault.meant
         ? `Read $${fault.meant}.`
-        : 'Use a variable that Argo CD passes, or set this one on the sidecar.';
+        : 'Set it on the sidecar, or read a variable that Argo CD passes.';
       yield {
         at: place,
         subject: name,

@@ -5,6 +5,7 @@ import type { Rule } from '../rule.ts';
 import { variables } from '../setup.ts';
 import { neededVariables, provides, stem } from './reads.ts';
 
+const OPTIONAL = /ARG|OPT|FLAG|EXTRA|SET|VALUES|PARAMS|PARAMETERS|DEBUG/i;
 const PINNED = { generate: 'helm template chart --version "$ARGOCD_ENV_VERSION"' };
 
 export const variableNotProvided: Rule = {
@@ -22,11 +23,11 @@ export const variableNotProvided: Rule = {
     const use = source.plugin;
     if (!plugin || !use || source.overridable || use.inputs.some(({ name }) => !isKnown(name))) return;
     for (const { name, certain, quoted, standsAlone, program } of neededVariables(plugin)) {
-      // Unquoted and on its own, it is the idiom for optional arguments.
+      // Unquoted, on its own and so named, it is the idiom for optional arguments.
       if (
         !isApplicationVariable(name) ||
         !certain ||
-        (standsAlone && !quoted) ||
+        (standsAlone && !quoted && OPTIONAL.test(name)) ||
         plugin.container.env.get(name).state === 'present'
       )
         continue;

@@ -4,7 +4,7 @@ import { quote } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
 import { variables } from '../setup.ts';
 import { named } from '../wording.ts';
-import { isUnset, neededVariables } from './reads.ts';
+import { isUnset, neededVariables, readsOf } from './reads.ts';
 
 const SCRIPT = { generate: 'helm template . --set domain="$DOMAIN"' };
 const DOMAIN = { DOMAIN: 'example.com' };
@@ -24,10 +24,17 @@ export const variableOnOtherContainer: Rule = {
     const implicit = plugin.renderCalls.flatMap(({ name, command }) =>
       (IMPLICIT.get(name) ?? []).map((each) => ({ name: each, place: command.place })),
     );
-    for (const { name, place } of sidecar ? [...neededVariables(plugin), ...implicit] : []) {
+    if (!sidecar) return;
+    const needed = [...neededVariables(plugin), ...implicit];
+    // Sidecars may share a script and differ in its switches, so a read with a default counts only against the repo-server.
+    const optional = readsOf(plugin).filter(
+      ({ name }) => !/^(?:ARGOCD|HELM|XDG)_|^(?:HOME|PATH|USER|TMPDIR)$/.test(name),
+    );
+    for (const read of [...needed, ...optional]) {
+      const { name, place } = read;
       if (BUILD_VARIABLES.has(name) || !isUnset(plugin, name)) continue;
       const owner = containerSetting(container, name);
-      if (!owner) continue;
+      if (!owner || (owner !== sidecar.workload.repoServer?.container && !needed.includes(read))) continue;
       yield {
         at: place,
         subject: name,

@@ -16,7 +16,7 @@ export const variableReferenceEmpty: Rule = {
   symptom: 'open /live/values.yaml: no such file or directory; a value that loses everything after a $',
   example: { failing: passing('$values/live.yaml'), passing: passing('live.yaml') },
   *source({ source }) {
-    for (const { name, variable, value, place } of source.plugin?.inputs ?? []) {
+    for (const { name, variable, value, place, isCollection } of source.plugin?.inputs ?? []) {
       const isEnv = variable.startsWith(ENV_PREFIX);
       for (const [, word] of value.matchAll(/\$\$|\$\{?([A-Za-z_]\w{0,80})/g)) {
         const isRef = source.refs.some((ref) => ref.replace(/-.*/, '') === word);
@@ -25,7 +25,7 @@ export const variableReferenceEmpty: Rule = {
         const shown =
           isRef || (!namesCredential(name) && /^[A-Z_]+$|^values$/.test(word)) ? `$${word}` : 'a $ reference';
         yield {
-          at: below(place, isEnv ? 'value' : 'string'),
+          at: isCollection ? place : below(place, isEnv ? 'value' : 'string'),
           subject: name,
           message: isRef
             ? `${name} uses ${shown} to reach another source, but references work only in Helm valueFiles. A plugin gets the files of its own source alone.`

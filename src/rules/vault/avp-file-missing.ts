@@ -27,6 +27,7 @@ function* namedFiles(use: VaultUse): Generator<{ name: string; file: FileLookup;
       ...(use.login === 'k8s' ? ['AVP_K8S_TOKEN_PATH'] : []),
     ],
     keepersecretsmanager: ['AVP_KEEPER_CONFIG_PATH'],
+    sops: ['SOPS_AGE_KEY_FILE'],
     gcpsecretmanager: ['GOOGLE_APPLICATION_CREDENTIALS'],
   };
   for (const name of textsOf(dig(settings, use.backend ?? ''))) {
@@ -59,13 +60,15 @@ export const avpFileMissing: Rule = {
         // In an unknown image it is only likely missing, and only when another container mounts it.
         if (file.state === 'present' || (file.state === 'unknown' && (!elsewhere || container.pod.isInjected)))
           continue;
-        const proven = file.state === 'absent' && file.proven && use.call.flow.essential;
+        // sops opens its key only for a file that needs it.
+        const proven =
+          name !== 'SOPS_AGE_KEY_FILE' && file.state === 'absent' && file.proven && use.call.flow.essential;
         const siblings = file.state === 'absent' ? (file.siblings ?? []) : [];
         yield {
           at,
           subject: name,
           severity: provenOrLikely(proven && (name === '-c' || !isOverridable([name, 'AVP_TYPE'], plugin, world))),
-          message: `${name} names ${secret ? 'a file' : file.path}, which is not in ${named(container)}, so ${AVP} fails before it connects.${elsewhere ? ` Only another container mounts volume ${quote(elsewhere.name)}.` : ''}`,
+          message: `${name} names ${secret ? 'a file' : file.path}, which is not in ${named(container)}, so ${AVP} fails with "no such file or directory".${elsewhere ? ` Only another container mounts volume ${quote(elsewhere.name)}.` : ''}`,
           fix:
             siblings.length > 0
               ? `Name a file that the volume has: ${listed(siblings, 'or')}.`

@@ -1,4 +1,5 @@
 import { valueOf } from '../../model/lookup.ts';
+import { isApplication } from '../../model/object.ts';
 import { before } from '../../model/version.ts';
 import { AVP } from '../../programs/argocd-vault-plugin.ts';
 import { downloadedVersion } from '../../programs/build.ts';
@@ -7,7 +8,7 @@ import { VaultUse } from '../../programs/vault-settings.ts';
 import { listed } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
 import { named, provenOrLikely } from '../wording.ts';
-import { hostedUses, isOverridable, placeOfSetting, shownValue } from './settings.ts';
+import { isOverridable, placeOfSetting, settingHooks, shownValue } from './settings.ts';
 import { vaultSetup } from './setup.ts';
 
 interface Invalid {
@@ -57,30 +58,31 @@ export const avpSettingInvalid: Rule = {
   symptom:
     'Must provide a supported Vault Type; Must provide a supported Authentication Type; Unsupported kvVersion specified',
   example: { failing: vaultSetup({ AVP_AUTH_TYPE: 'kubernetes' }), passing: vaultSetup({}) },
-  *plugin(plugin, world) {
-    for (const use of hostedUses(plugin)) {
-      const invalid = invalidSetting(use);
-      const entry = invalid && valueOf(use.setting(invalid.name));
-      if (invalid && entry) {
-        yield {
-          at: entry.place,
-          subject: invalid.name,
-          severity: provenOrLikely(use.call.flow.essential && !isOverridable(invalid.liftedBy, plugin, world)),
-          message: `${AVP} in ${named(plugin.container)} stops at ${invalid.name}: ${shownValue(entry)} ${invalid.cause}.`,
-          fix: invalid.fix,
-        };
-      } else if (use.backend === 'vault' && !/^[12]$/.test(use.value('AVP_KV_VERSION') ?? '2')) {
-        // An annotation on a manifest can choose the version too.
-        const message =
-          'AVP_KV_VERSION is neither 1 nor 2, so reading a secret fails with "Unsupported kvVersion specified".';
-        yield {
-          at: placeOfSetting(use, 'AVP_KV_VERSION'),
-          subject: 'AVP_KV_VERSION',
-          severity: 'warning',
-          message,
-          fix: 'Set it to "1" or "2".',
-        };
-      }
+  ...settingHooks(function* (use, plugin, world) {
+    const invalid = invalidSetting(use);
+    const entry = invalid && valueOf(use.setting(invalid.name));
+    if (invalid && entry) {
+      yield {
+        at: entry.place,
+        subject: invalid.name,
+        severity: provenOrLikely(
+          use.call.flow.essential &&
+            (isApplication(entry.place.object) || !isOverridable(invalid.liftedBy, plugin, world)),
+        ),
+        message: `${AVP} in ${named(plugin.container)} stops at ${invalid.name}: ${shownValue(entry)} ${invalid.cause}.`,
+        fix: invalid.fix,
+      };
+    } else if (use.backend === 'vault' && !/^[12]$/.test(use.value('AVP_KV_VERSION') ?? '2')) {
+      // An annotation on a manifest can choose the version too.
+      const message =
+        'AVP_KV_VERSION is neither 1 nor 2, so reading a secret fails with "Unsupported kvVersion specified".';
+      yield {
+        at: placeOfSetting(use, 'AVP_KV_VERSION'),
+        subject: 'AVP_KV_VERSION',
+        severity: 'warning',
+        message,
+        fix: 'Set it to "1" or "2".',
+      };
     }
-  },
+  }),
 };

@@ -10,7 +10,7 @@ import { listed } from '../../text/quote.ts';
 import { closest } from '../../text/suggest.ts';
 import type { Rule } from '../rule.ts';
 import { named } from '../wording.ts';
-import { hostedUses } from './settings.ts';
+import { settingHooks } from './settings.ts';
 import { vaultSetup } from './setup.ts';
 import { hasLocalVault } from './vault-address-unusable.ts';
 
@@ -65,23 +65,21 @@ export const avpSettingMissing: Rule = {
   symptom:
     'Must provide a supported Vault Type; AVP_ROLE_ID and AVP_SECRET_ID for approle authentication cannot be empty; dial tcp 127.0.0.1:8200: connection refused',
   example: { failing: vaultSetup({ AVP_SECRET_ID: undefined }), passing: vaultSetup({}) },
-  *plugin(plugin, world) {
-    for (const use of hostedUses(plugin)) {
-      const alternatives = required(use).map((setting) => setting.split('|'));
-      const missing = alternatives
-        .filter((names) => names.every((name) => use.setting(name).state === 'absent'))
-        .map(([name = '']) => name)
-        .filter((name) => !suppliedByApplications(name, plugin, world));
-      const [first] = missing;
-      if (!first) continue;
-      yield {
-        at: below(plugin.container.place, 'env'),
-        subject: first,
-        // An injector may add it to the Pod.
-        severity: plugin.container.pod.isInjected ? 'info' : 'warning',
-        message: `${AVP} in ${named(plugin.container)} has no ${listed(missing)}, so it fails unless each Application sets that.${hint(use, first)}`,
-        fix: `Set ${listed(missing)} on the sidecar with env or envFrom${use.secretName ? `, or in Secret ${use.secretName.name}` : ''}.`,
-      };
-    }
-  },
+  ...settingHooks(function* (use, plugin, world) {
+    const alternatives = required(use).map((setting) => setting.split('|'));
+    const missing = alternatives
+      .filter((names) => names.every((name) => use.setting(name).state === 'absent'))
+      .map(([name = '']) => name)
+      .filter((name) => !suppliedByApplications(name, plugin, world));
+    const [first] = missing;
+    if (!first) return;
+    yield {
+      at: below(plugin.container.place, 'env'),
+      subject: first,
+      // An injector may add it to the Pod.
+      severity: plugin.container.pod.isInjected ? 'info' : 'warning',
+      message: `${AVP} in ${named(plugin.container)} has no ${listed(missing)}, so it fails unless each Application sets that.${hint(use, first)}`,
+      fix: `Set ${listed(missing)} on the sidecar with env or envFrom${use.secretName ? `, or in Secret ${use.secretName.name}` : ''}.`,
+    };
+  }),
 };

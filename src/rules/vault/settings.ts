@@ -8,6 +8,7 @@ import { World } from '../../model/world.ts';
 import { VaultUse, vaultUses } from '../../programs/vault-settings.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
+import type { Hooks, Report, Subjects } from '../rule.ts';
 
 /** An Application can override any setting, so a fault is proved only when all of them are in sight and none does. */
 export function isOverridable(names: readonly string[], { container, spec }: Plugin, world: World): boolean {
@@ -36,6 +37,36 @@ export function placeOfSetting(use: VaultUse, name: string): Place {
 /** The calls of the vault plugin whose sidecar is in sight. */
 export function hostedUses(plugin: Plugin): VaultUse[] {
   return plugin.sidecar ? vaultUses(plugin) : [];
+}
+
+type UseCheck = (use: VaultUse, plugin: Plugin, world: World) => Iterable<Report>;
+
+/** The faults that a source's own settings bring about, placed in its Application. */
+export function* causedBy({ source, plugin }: Subjects['source'], world: World, check: UseCheck): Generator<Report> {
+  const { inputs = [], place } = source.plugin ?? {};
+  if (!plugin || !place || inputs.length === 0 || inputs.some(({ name }) => !isKnown(name))) return;
+  for (const use of hostedUses(plugin)) {
+    const anyway = [...check(use, plugin, world)].map(({ subject }) => subject);
+    for (const report of check(new VaultUse(use.call, use.line, inputs), plugin, world)) {
+      const own = report.at.object === source.application;
+      if (!own && anyway.includes(report.subject)) continue;
+      const severity = source.overridable && report.severity === 'error' ? 'warning' : report.severity;
+      yield {
+        ...report,
+        at: own ? report.at : place,
+        severity,
+        message: `With the settings of ${source.label}: ${report.message}`,
+      };
+    }
+  }
+}
+
+/** The hooks of a rule about settings, which the sidecar gives and each Application may override. */
+export function settingHooks(check: UseCheck): Hooks {
+  return {
+    plugin: (plugin, world) => hostedUses(plugin).flatMap((use) => [...check(use, plugin, world)]),
+    source: (subject, world) => causedBy(subject, world, check),
+  };
 }
 
 /** What a call asks of RBAC, when it names a Secret in full. */

@@ -9,7 +9,7 @@ import { tokenRepair } from '../../repairs/token.ts';
 import { UNKNOWN } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, named, provenOrLikely, unlessSetIn } from '../wording.ts';
-import { isOverridable } from './settings.ts';
+import { causedBy, isOverridable } from './settings.ts';
 import { KUBERNETES_LOGIN, vaultSetup } from './setup.ts';
 
 export const TOKEN_ANNOTATION = 'cmp-guard/token';
@@ -65,9 +65,7 @@ function commandNeed(call: Call): Need | undefined {
   }
   const asksApi =
     (name === 'kubectl' || name === 'oc') &&
-    /^(?:get|describe|auth|api-versions|api-resources)$/.test(
-      args.find(({ text }) => !text.startsWith('-'))?.text ?? '',
-    );
+    args.some(({ text }) => /^(?:get|describe|auth|api-versions|api-resources)$/.test(text));
   const configured =
     scope.get('KUBECONFIG') !== undefined || args.some(({ text }) => /^--(?:kubeconfig|token|server)/.test(text));
   return asksApi && !configured && !call.run.container.mounts.some(({ path }) => path.includes('.kube'))
@@ -114,6 +112,19 @@ export const tokenMissing: Rule = {
       needsOf(plugin).length === 0 &&
       !isUndecided(plugin) &&
       plugin.runs.every((run) => !run.opaque)),
+  source: (subject, world) =>
+    causedBy(subject, world, function* (use) {
+      const need = vaultNeed(use);
+      const { container, disk } = use.call.run;
+      if (!need || isRequested(container) || disk.find(container, TOKEN).state !== 'absent') return;
+      const message = `${need.call.name} ${need.reason}, but ${named(container)} has no service account token: "no such file or directory".`;
+      yield {
+        at: container.place,
+        severity: 'warning',
+        message,
+        fix: `Annotate the repo-server with ${TOKEN_ANNOTATION}: ${container.name}, or set automountServiceAccountToken: true on its pod.`,
+      };
+    }),
   *sidecar({ container, plugin, workload }, world) {
     const requested = isRequested(container);
     const needs = plugin ? needsOf(plugin) : [];

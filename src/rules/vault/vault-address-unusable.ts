@@ -3,7 +3,7 @@ import { Container } from '../../model/pod/container.ts';
 import { VaultUse } from '../../programs/vault-settings.ts';
 import type { Rule } from '../rule.ts';
 import { named } from '../wording.ts';
-import { hostedUses, placeOfSetting } from './settings.ts';
+import { placeOfSetting, settingHooks } from './settings.ts';
 import { vaultSetup } from './setup.ts';
 
 /** Whether something in the pod may be listening for Vault's clients: an agent, a proxy or the node itself. */
@@ -30,17 +30,15 @@ export const vaultAddressUnusable: Rule = {
   summary: 'VAULT_ADDR cannot lead to Vault from inside the pod.',
   symptom: 'dial tcp 127.0.0.1:8200: connect: connection refused; unsupported protocol scheme',
   example: { failing: vaultSetup({ VAULT_ADDR: 'http://127.0.0.1:8200' }), passing: vaultSetup({}) },
-  *plugin(plugin) {
-    for (const use of hostedUses(plugin)) {
-      const address = use.backend === 'vault' ? use.value('VAULT_ADDR') : undefined;
-      const cause = address && fault(address, use);
-      if (!cause) continue;
-      const fix = "Set VAULT_ADDR to Vault's Service or ingress, such as https://vault.vault.svc:8200.";
-      yield {
-        at: placeOfSetting(use, 'VAULT_ADDR'),
-        message: `VAULT_ADDR for ${named(plugin.container)} ${cause}.`,
-        fix,
-      };
-    }
-  },
+  ...settingHooks(function* (use, plugin) {
+    const address = use.backend === 'vault' ? use.value('VAULT_ADDR') : undefined;
+    const cause = address && fault(address, use);
+    if (!cause) return;
+    const fix = "Set VAULT_ADDR to Vault's Service or ingress, such as https://vault.vault.svc:8200.";
+    yield {
+      at: placeOfSetting(use, 'VAULT_ADDR'),
+      message: `VAULT_ADDR for ${named(plugin.container)} ${cause}.`,
+      fix,
+    };
+  }),
 };

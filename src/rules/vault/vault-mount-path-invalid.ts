@@ -1,5 +1,5 @@
 import type { Rule } from '../rule.ts';
-import { hostedUses, placeOfSetting } from './settings.ts';
+import { placeOfSetting, settingHooks } from './settings.ts';
 import { vaultSetup } from './setup.ts';
 
 export const vaultMountPathInvalid: Rule = {
@@ -11,22 +11,20 @@ export const vaultMountPathInvalid: Rule = {
     failing: vaultSetup({ AVP_MOUNT_PATH: 'approle' }),
     passing: vaultSetup({ AVP_MOUNT_PATH: 'auth/approle' }),
   },
-  *plugin(plugin) {
-    for (const use of hostedUses(plugin)) {
-      const name =
-        use.login === 'k8s' && use.setting('AVP_K8S_MOUNT_PATH').state !== 'absent'
-          ? 'AVP_K8S_MOUNT_PATH'
-          : 'AVP_MOUNT_PATH';
-      const path = use.login && use.login !== 'token' ? use.value(name) : undefined;
-      // A Vault namespace may come before auth/.
-      if (!path || (/(?:^|\/)auth\//.test(path) && !/\/login\/?$|^\/?v1\//.test(path))) continue;
-      const message = `${name} is used as written, with /login after it, and is not of the form auth/MOUNT, so Vault refuses the login.`;
-      yield {
-        at: placeOfSetting(use, name),
-        subject: name,
-        message,
-        fix: 'Write it as auth/MOUNT, with nothing before or after.',
-      };
-    }
-  },
+  ...settingHooks(function* (use) {
+    const name =
+      use.login === 'k8s' && use.setting('AVP_K8S_MOUNT_PATH').state !== 'absent'
+        ? 'AVP_K8S_MOUNT_PATH'
+        : 'AVP_MOUNT_PATH';
+    const path = use.login && use.login !== 'token' ? use.value(name) : undefined;
+    // A Vault namespace may come before auth/.
+    if (!path || (/(?:^|\/)auth\//.test(path) && !/\/login\/?$|^\/?v1\//.test(path))) return;
+    const message = `${name} is used as written, with /login after it, and is not of the form auth/MOUNT, so Vault refuses the login.`;
+    yield {
+      at: placeOfSetting(use, name),
+      subject: name,
+      message,
+      fix: 'Write it as auth/MOUNT, with nothing before or after.',
+    };
+  }),
 };

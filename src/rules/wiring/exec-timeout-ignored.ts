@@ -1,24 +1,48 @@
+import type { Container } from '../../model/pod/container.ts';
+import { entryOf } from '../../model/data.ts';
 import { valueOf } from '../../model/lookup.ts';
 import { before } from '../../model/version.ts';
 import type { Rule } from '../rule.ts';
 import { named } from '../wording.ts';
 
 const VARIABLE = 'ARGOCD_EXEC_TIMEOUT';
+const DEADLINE_KEY = 'controller.repo.server.timeout.seconds';
+const UNITS: Record<string, number> = { h: 3600, m: 60, s: 1 };
+
+/** NaN for anything but a Go duration of whole hours, minutes and seconds. */
+function seconds(duration: string): number {
+  if (!/^(?:\d{1,9}[hms]){1,3}$/.test(duration)) return Number.NaN;
+  return [...duration.matchAll(/(\d+)(\w)/g)].reduce(
+    (sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0),
+    0,
+  );
+}
+
+function deadlineFor({ pod }: Container): number {
+  const parameters = valueOf(pod.neighbour('ConfigMap', 'argocd-cmd-params-cm'));
+  return Number((parameters && entryOf(parameters, DEADLINE_KEY)?.text) || 60);
+}
 
 export const execTimeoutIgnored: Rule = {
   id: 'exec-timeout-ignored',
   severity: 'info',
-  summary: `${VARIABLE} on a sidecar does not give a plugin more time. The caller's deadline does.`,
+  summary: `${VARIABLE} does not give a plugin more time. The caller's deadline does.`,
   symptom: 'rpc error: code = DeadlineExceeded; signal: killed after 60 seconds',
   versions: '2.3 and later.',
   example: { failing: { env: { [VARIABLE]: '5m' } }, passing: {} },
-  *sidecar({ container, workload }) {
-    const entry = valueOf(container.env.get(VARIABLE));
-    if (!entry || entry.secret || before(workload.version, '2.3')) return;
-    yield {
-      at: entry.place,
-      message: `${VARIABLE} has no effect on the plugin commands of ${named(container)}. They end at the caller's deadline, 60 seconds by default.`,
-      fix: 'Set controller.repo.server.timeout.seconds and server.repo.server.timeout.seconds in argocd-cmd-params-cm.',
-    };
+  *workload({ sidecars, repoServer, version }) {
+    if (sidecars.length === 0 || before(version, '2.3')) return;
+    for (const { container } of [...sidecars, ...(repoServer ? [repoServer] : [])]) {
+      const entry = valueOf(container.env.get(VARIABLE));
+      if (!entry || entry.secret) continue;
+      const deadline = deadlineFor(container);
+      if (Number.isNaN(deadline) || seconds(entry.text) <= deadline) continue;
+      yield {
+        at: entry.place,
+        container,
+        message: `${VARIABLE} on ${named(container)} has no effect on plugin commands. They end at the caller's deadline, after ${deadline} seconds.`,
+        fix: `Raise ${DEADLINE_KEY} and server.repo.server.timeout.seconds in argocd-cmd-params-cm.`,
+      };
+    }
   },
 };

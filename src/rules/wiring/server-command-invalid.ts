@@ -23,9 +23,12 @@ export const serverCommandInvalid: Rule = {
   },
   *sidecar({ server, container, flags, serverVersion }) {
     if (!server) {
-      if (!container.image.isOfficial || container.writtenArgv().length > 0 || !container.pod.isWhole) return;
-      const message = `${capitalised(named(container))} has no command, and the Argo CD image starts nothing by itself.`;
-      yield { at: container.place, message, fix: `Add command: [/var/run/argocd/${SERVER_PROGRAM}].` };
+      const { isOfficial, entrypoint } = container.image;
+      if (!(isOfficial || entrypoint?.length === 0) || container.writtenArgv().length > 0 || !container.pod.isWhole)
+        return;
+      const message = `${capitalised(named(container))} has no command, and its image does not start the plugin server by itself.`;
+      const fix = `Add command: [/var/run/argocd/${SERVER_PROGRAM}].`;
+      yield { at: container.place, severity: provenOrLikely(isOfficial === true), message, fix };
       return;
     }
     // A later release may have flags that are not known here.

@@ -21,6 +21,8 @@ export const socketUserMismatch: Rule = {
     const [own, wanted] = [container.user, main?.user];
     // Root may connect to anything.
     if (!main || own === undefined || !wanted || own === wanted) return;
+    // It does not start as root, so either the platform assigns a user or root-image-refused applies.
+    if (own === 0 && container.security('runAsNonRoot') === true) return;
     const declared = [container.declaredUser, main.declaredUser];
     if (declared.includes(undefined) && declared.some((user) => (user ?? 0) >= ASSIGNED_USERS)) return;
     // A wrapper may change the umask, the socket's mode or the user.

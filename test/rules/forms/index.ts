@@ -1,0 +1,10 @@
+import { APPLICATIONS } from './applications.ts';
+import type { Forms } from './build.ts';
+import { COMMANDS } from './commands.ts';
+import { INSTALLATION } from './installation.ts';
+import { OUTPUT } from './output.ts';
+import { TOOLS } from './tools.ts';
+import { VAULT } from './vault.ts';
+import { WIRING } from './wiring.ts';
+
+export const FORMS: Forms = { ...APPLICATIONS, ...COMMANDS, ...INSTALLATION, ...OUTPUT, ...TOOLS, ...VAULT, ...WIRING };

@@ -1,0 +1,237 @@
+import type { Setup } from '../../../src/rules/setup.ts';
+import {
+  bash,
+  edited,
+  exec,
+  type Forms,
+  init,
+  MAIN_MOUNTS,
+  PRIVATE_IMAGE,
+  READ_ONLY,
+  script,
+  sh,
+  TOOLS_DIRECTORY,
+} from './build.ts';
+
+const RELEASE = 'https://github.com/acme/ytt/releases/download/v1.2.3';
+const FETCH = `curl -fsSL -o /tools/ytt ${RELEASE}/ytt`;
+const ytt = (install: string, more: Setup = {}) => exec('ytt -f .', { tools: ['ytt'], install, ...more });
+const beside = (more: Setup) => ({ install: `${FETCH}; chmod +x /tools/ytt`, mounts: [TOOLS_DIRECTORY], ...more });
+const asRoot = { installer: { image: 'alpine:3.20' } };
+const official = { installer: { image: 'quay.io/argoproj/argocd:v3.1.5' } };
+const BUILD = '#!/bin/sh\nkustomize build .\n';
+
+export const TOOLS: Forms = {
+  'program-not-found': {
+    error: {
+      'jq in a pipe': sh('kustomize build . | jq .'),
+      'envsubst in a mounted script': script('#!/bin/bash\nset -eo pipefail\nkustomize build | envsubst\n'),
+      'a tool in init': init('sops -d -i secret.yaml'),
+      'a tool in discovery': { spec: { discover: { find: { command: ['yq', '.sops', 'a.yaml'] } } } },
+      'an interpreter': script('#!/usr/bin/env python3\nprint("{}")\n'),
+      'a directory that is not on PATH': exec('ytt -f .', beside({})),
+      'a wrong absolute path': exec('/opt/tools/bin/ytt -f .', beside({})),
+      'a download under another name': ytt(`cd /tools; curl -fsSLO ${RELEASE}/ytt-linux; chmod +x ytt-linux`),
+      'a download that stays in its container': ytt(`curl -fsSLo /tmp/ytt ${RELEASE}/ytt; chmod +x /tmp/ytt`),
+      'an archive that is never unpacked': ytt(`curl -fsSLo /tools/ytt.tgz ${RELEASE}/ytt.tgz`),
+      'a volume over /usr/local/bin': beside({ mounts: [{ name: 'tools', mountPath: '/usr/local/bin' }] }),
+      '$PATH, which Kubernetes leaves as it is': beside({ env: { PATH: '/opt/tools:$PATH' } }),
+      '$(PATH), which only the image sets': beside({ env: { PATH: '$(PATH):/opt/tools' } }),
+      'curl in the Argo CD image': { install: FETCH, ...official },
+      'a tool behind timeout': exec('timeout 30 helmfile template'),
+      'a tool behind xargs': bash('set -o pipefail; echo a.yaml | xargs sops -d'),
+    },
+    warning: {
+      'helm in Alpine': exec('helm template .', { image: 'alpine:3.20' }),
+      'bash in busybox': bash('cat a.yaml', { image: 'busybox:1.36' }),
+      'curl in an Alpine init container': { install: FETCH, ...asRoot },
+      'a branch': sh('if [ -f a.enc ]; then sops -d a.enc; else kustomize build; fi'),
+      'a --helm-command': exec('kustomize build --enable-helm --helm-command /opt/helm.sh'),
+      'a tool behind find': init("find . -name '*.enc' -exec sops -d -i {} \\;"),
+      'a mount that nothing fills, in a private image': ytt('true', { image: PRIVATE_IMAGE }),
+    },
+    silent: {
+      'a private image': exec('ytt -f .', { image: PRIVATE_IMAGE }),
+      'PATH in env': exec('ytt -f .', beside({ env: { PATH: '/opt/tools:/usr/bin:/bin' } })),
+      'PATH in the script': sh('export PATH=$PATH:/opt/tools; ytt -f .', beside({})),
+      'PATH before the command': sh('PATH=/opt/tools ytt -f .', beside({})),
+      'a check first': sh('if command -v sops >/dev/null; then sops -d a; else cat a; fi'),
+      'a function': bash('ytt() { kustomize build; }; ytt'),
+      'an archive': ytt(`curl -fsSL ${RELEASE}/ytt.tgz | tar -xzC /tools`),
+      'a glob': ytt(`cd /tmp; curl -fsSLO ${RELEASE}/ytt; chmod +x ytt; mv y* /tools`),
+      'a loop': ytt(`for t in ytt kbld; do curl -fsSLo /tools/$t ${RELEASE}/$t; done; chmod +x /tools/*`),
+      'an installer from the web': ytt(`curl -fsSL ${RELEASE}/install.sh | sh`),
+      'a copy from an image': ytt('cp /ytt /tools/', { installer: { image: PRIVATE_IMAGE } }),
+      'a package that is installed first': ytt(`apk add curl; ${FETCH}; chmod +x /tools/ytt`, asRoot),
+      'a tool that init builds': { ...init('git clone https://example.com/a /tmp/a'), generate: ['/tmp/a/render'] },
+    },
+  },
+  'program-not-executable': {
+    error: {
+      'a download with no chmod': ytt(FETCH),
+      'a redirection with no chmod': ytt(`wget -qO- ${RELEASE}/ytt > /tools/ytt`),
+      'a chmod of another file': ytt(`${FETCH}; touch /tools/a; chmod +x /tools/a`),
+      'a mode in decimal that lacks the bit': script(BUILD, {}, 420),
+      'a mode for root alone': script(BUILD, {}, 0o744),
+      'a download for root alone': ytt(`wget -O /tools/ytt ${RELEASE}/ytt; chmod u+x /tools/ytt`, asRoot),
+      'no #! line': script('kustomize build .\n'),
+      'Windows line ends': script('#!/bin/sh\r\nkustomize build .\r\n'),
+      'a script called from a shell': script(BUILD, sh('/scripts/run.sh'), 0o644),
+      'a post-renderer': script('#!/bin/sh\ncat\n', exec('helm template . --post-renderer /scripts/run.sh'), 0o644),
+      'a mount with no subPath': exec('ytt', beside({ mounts: [{ name: 'tools', mountPath: '/usr/local/bin/ytt' }] })),
+    },
+    warning: {
+      'a --helm-command': script(BUILD, exec('kustomize build --enable-helm --helm-command /scripts/run.sh'), 0o644),
+    },
+    silent: {
+      'a script given to its shell': script(BUILD, exec('sh /scripts/run.sh'), 0o644),
+      'no #! line under a shell': script('kustomize build .\n', sh('/scripts/run.sh')),
+      'a group that may run it': script(BUILD, { pod: { securityContext: { fsGroup: 999 } } }, 0o750),
+      'install, which sets the bit': ytt(`curl -fsSLo /tmp/y ${RELEASE}/ytt; install /tmp/y /tools/ytt`),
+      'a recursive chmod': ytt(`${FETCH}; chmod -R 755 /tools`),
+      'a copy that is made executable': script(BUILD, sh('cp /scripts/run.sh /tmp/r; chmod +x /tmp/r; /tmp/r'), 0o644),
+      'a download for its own user': ytt(`${FETCH}; chmod 700 /tools/ytt`, {
+        installer: { securityContext: { runAsUser: 999 } },
+      }),
+      'a download that is handed over': ytt(
+        `wget -O /tools/ytt ${RELEASE}/ytt; chmod 700 /tools/ytt; chown 999 /tools/ytt`,
+        asRoot,
+      ),
+    },
+  },
+  'repository-script-not-executable': {
+    error: {
+      'under a shell': sh('./hack/render.sh live'),
+      'in init': init(['scripts/prepare.sh']),
+      'a post-renderer': exec('helm template . --post-renderer ./patch.sh'),
+      'preserveFileMode before 2.7': exec('./render.sh', { version: 'v2.6.7', spec: { preserveFileMode: true } }),
+    },
+    warning: { 'an unknown version': exec('./render.sh', { version: 'latest' }) },
+    silent: {
+      'through its interpreter': exec('bash ./render.sh'),
+      'after chmod': sh('chmod +x render.sh && ./render.sh'),
+      'after chmod in init': { ...init('chmod +x *.sh'), generate: ['./render.sh'] },
+      'in 2.7': exec('./render.sh', { version: 'v2.7.14' }),
+      'a file of the image': sh('cd /opt/renderer && ./render', { image: PRIVATE_IMAGE }),
+    },
+  },
+  'file-not-found': {
+    error: {
+      'a script under another name': script(BUILD, exec('bash /scripts/render.sh')),
+      'a sourced file': script(BUILD, sh('set -e; . /scripts/lib.sh; kustomize build')),
+      'a copy of what was never downloaded': { install: `${FETCH}; mv /tools/yt /tools/kbld` },
+      'a values file': script(BUILD, exec('helm template . -f /scripts/values.yaml')),
+    },
+    silent: {
+      'a file of the repository': exec('sh render.sh'),
+      'a file that is tested first': script(BUILD, sh('[ -f /scripts/a ] && . /scripts/a; kustomize build')),
+      'a private image': exec('sh /opt/render.sh', { image: PRIVATE_IMAGE }),
+      'a values file that the script writes': sh('echo "$ARGOCD_ENV_V" > /tmp/v; helm template . -f /tmp/v'),
+      'values that a renderer writes': sh('jsonnet -o /tmp/v a.jsonnet; helm template . -f /tmp/v', {
+        tools: ['jsonnet'],
+      }),
+      'values from a descriptor': exec('helm template . -f /dev/stdin'),
+    },
+  },
+  'mounted-file-missing': {
+    warning: {
+      'a tool that no command names': { tools: ['sops'], install: FETCH },
+      'a key in the repo-server': {
+        main: { volumeMounts: [...MAIN_MOUNTS, { name: 'definitions', mountPath: '/etc/a', subPath: 'a' }] },
+      },
+    },
+    silent: { 'scratch space': { mounts: [{ name: 'render-tmp', mountPath: '/cache', subPath: 'cache' }] } },
+  },
+  'path-not-writable': {
+    error: {
+      'a cache under a read-only root': sh('mkdir /cache && kustomize build', { sidecar: READ_ONLY }),
+      'a ConfigMap volume': script(BUILD, sh('helm template . > /scripts/all.yaml && cat /scripts/all.yaml')),
+      'a system directory': init('cp render /usr/local/bin/render'),
+      'a read-only mount': {
+        install: FETCH,
+        installer: { volumeMounts: [{ name: 'tools', mountPath: '/tools', readOnly: true }] },
+      },
+      'a repo-server with no /tmp': { main: { ...READ_ONLY, volumeMounts: MAIN_MOUNTS.slice(1) } },
+    },
+    warning: {
+      'the root directory as a plain user': {
+        install: `wget -O ytt ${RELEASE}/ytt`,
+        installer: { image: 'alpine:3.20', securityContext: { runAsUser: 999 } },
+      },
+      'a package install as a plain user': {
+        install: 'apk add curl',
+        installer: { image: 'alpine:3.20', securityContext: { runAsUser: 999 } },
+      },
+      "Helm's cache in the repo-server": { main: { ...READ_ONLY, env: [{ name: 'HELM_CACHE_HOME', value: '/helm' }] } },
+    },
+    silent: {
+      'the repository': sh('helm template . > all.yaml && kustomize build', { sidecar: READ_ONLY }),
+      'the home directory': init('mkdir -p ~/.config/sops'),
+      root: { install: `apk add curl; curl -fsSLo /ytt ${RELEASE}/ytt`, ...asRoot },
+      'a directory that exists': init('mkdir -p /tmp /usr/local/bin', { sidecar: READ_ONLY }),
+    },
+  },
+  'download-not-unpacked': {
+    warning: { wget: ytt(`wget -O /tools/ytt ${RELEASE}/ytt.zip; chmod +x /tools/ytt`) },
+    silent: { gunzip: ytt(`curl -fsSLo /tools/ytt.gz ${RELEASE}/ytt.gz; gunzip /tools/ytt.gz; chmod +x /tools/ytt`) },
+  },
+  'download-unchecked': {
+    warning: { 'a redirect that is not followed': { install: `curl -f -o /tools/ytt ${RELEASE}/ytt` } },
+    info: {
+      'a remote name': { install: `cd /tools; curl -LO ${RELEASE}/ytt` },
+      'a redirection': { install: `curl -sL ${RELEASE}/ytt > /tools/ytt` },
+      'an output directory': { install: `curl -L --output-dir /tools -O ${RELEASE}/ytt` },
+    },
+    silent: {
+      wget: { install: `wget -P /tools ${RELEASE}/ytt` },
+      'a pipe into tar': { install: `curl -L ${RELEASE}/ytt.tgz | tar xz -C /tools` },
+    },
+  },
+  'download-wrong-architecture': {
+    warning: {
+      'a build for macOS': { install: `wget -nv -O /tools/ytt ${RELEASE}/ytt_Darwin_arm64` },
+      'a node affinity': edited({ install: `curl -fsSL ${RELEASE}/ytt_x86_64.tgz | tar xz -C /tools` }, ({ spec }) => {
+        const matchExpressions = [{ key: 'kubernetes.io/arch', operator: 'In', values: ['arm64'] }];
+        const required = { nodeSelectorTerms: [{ matchExpressions }] };
+        spec.affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required } };
+      }),
+      'a variable': { install: `A=arm64; ${FETCH}-$A`, pod: { nodeSelector: { 'kubernetes.io/arch': 'amd64' } } },
+    },
+    silent: {
+      'nodes of any kind': { install: `${FETCH}-amd64` },
+      'a choice at run time': {
+        install: `if [ "$(uname -m)" = x86_64 ]; then ${FETCH}-amd64; else ${FETCH}-arm64; fi`,
+        pod: { nodeSelector: { 'kubernetes.io/arch': 'arm64' } },
+      },
+    },
+  },
+  'init-not-repeatable': {
+    info: {
+      'a link': { install: `${FETCH} && ln -s /tools/ytt /tools/y` },
+      'a clone': { install: 'git clone https://example.com/lib.git /tools/lib', ...official },
+    },
+    silent: {
+      'a forced link': { install: 'ln -sfn /tools/a /tools/b' },
+      'a directory of the container': { install: 'mkdir /tmp/work' },
+      'a test first': { install: '[ -d /tools/bin ] || mkdir /tools/bin' },
+    },
+  },
+  'version-variable-unused': {
+    info: {
+      'a script that reads another': {
+        install: 'wget -O /tools/ytt https://example.com/$YTT_TAG/ytt',
+        installer: { env: ['YTT_VERSION', 'YTT_TAG'].map((name) => ({ name, value: '1' })) },
+      },
+    },
+    silent: {
+      'a shell variable': {
+        install: `${FETCH}-\${YTT_VERSION}`,
+        installer: { env: [{ name: 'YTT_VERSION', value: '1' }] },
+      },
+      'an installer that may read it': {
+        install: `curl -fsSL ${RELEASE}/install.sh | sh`,
+        installer: { env: [{ name: 'YTT_VERSION', value: '1' }] },
+      },
+    },
+  },
+};

@@ -1,0 +1,278 @@
+import { manifest, type Setup, variables } from '../../../src/rules/setup.ts';
+import {
+  KUBERNETES_LOGIN,
+  secretReader,
+  secretSetup,
+  SETTINGS_SECRET,
+  vaultSetup,
+} from '../../../src/rules/vault/setup.ts';
+import {
+  applicationSet,
+  bash,
+  configMap,
+  edited,
+  exec,
+  type Forms,
+  init,
+  injected,
+  MAIN_MOUNTS,
+  passing,
+  PRIVATE_IMAGE,
+  secret,
+  sh,
+} from './build.ts';
+
+const AVP = 'argocd-vault-plugin';
+const TOKEN_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
+const avp = (args: string, more: Setup = {}) => vaultSetup({}, exec(`${AVP} ${args}`, more));
+const bare = (more: Setup): Setup => exec(`${AVP} generate .`, { tools: [AVP], ...more });
+const release = (version: string): Setup => ({
+  install: `curl -fsSLo /tools/${AVP} https://example.com/v${version}/avp\nchmod +x /tools/${AVP}`,
+});
+const fromSecret = (settings: object, more: Setup = {}) =>
+  bare({ sidecar: { envFrom: [{ secretRef: { name: 'avp' } }] }, objects: [secret('avp', settings)], ...more });
+const fromFile = (text: string, name = 'avp.yaml') =>
+  bare(
+    exec(`${AVP} generate -c /etc/avp/${name} .`, {
+      files: { [name]: text },
+      mounts: [{ name: 'definitions', mountPath: '/etc/avp' }],
+    }),
+  );
+const named = (settings: object, more: Setup = {}) => ({
+  ...secretSetup('avp', [secret('avp', settings), ...secretReader('avp')]),
+  ...more,
+});
+const granted = (change: (role: any, binding: any) => unknown) => {
+  const [role, binding] = structuredClone(secretReader('avp'));
+  change(role, binding);
+  return secretSetup('avp', [SETTINGS_SECRET, role!, binding!]);
+};
+const projectedToken = (mountPath: string): Setup => ({
+  mounts: [{ name: 'token', mountPath }],
+  volumes: [{ name: 'token', projected: { sources: [{ serviceAccountToken: { path: 'token' } }] } }],
+});
+const CA = { name: 'ca', configMap: { name: 'ca' } };
+const AWS = { AVP_TYPE: 'awssecretsmanager' };
+
+export const VAULT: Forms = {
+  'avp-arguments-invalid': {
+    error: {
+      'no path after a pipe': vaultSetup({}, sh(`kustomize build | ${AVP} generate`)),
+      'a flag that eats the path': avp('generate -c -'),
+      'an unknown flag': avp('generate . --verbose'),
+      'no subcommand before the path': avp('.'),
+      'a slash in the name of the Secret': { ...secretSetup('argocd/avp', []) },
+      'a config file with no extension': fromFile('AVP_TYPE: sops', 'settings'),
+      'a flag that the release lacks': avp('generate . --verbose-sensitive-output', release('1.11.0')),
+
+      'an absolute path to the program': vaultSetup({}, exec(`/usr/local/bin/${AVP} generate`)),
+    },
+    silent: {
+      'a flag before the subcommand': { ...named(AWS), ...exec(`${AVP} -savp generate ./`) },
+      'a path in a variable': vaultSetup({}, sh(`${AVP} generate $ARGOCD_ENV_PATH`)),
+      'paths from xargs': vaultSetup({}, sh(`echo . | xargs ${AVP} generate`)),
+    },
+  },
+  'avp-input-ignored': {
+    warning: { 'stdin with no pipe': avp('generate -'), 'a second path': avp('generate base overlay') },
+    silent: { 'a redirection': vaultSetup({}, sh(`${AVP} generate - < all.yaml`)) },
+  },
+  'avp-logs-secrets': {
+    warning: { 'in a script': vaultSetup({}, sh(`${AVP} generate --verbose-sensitive-output=true .`)) },
+    silent: { 'switched off': avp('generate --verbose-sensitive-output=false .') },
+  },
+  'avp-setting-invalid': {
+    error: {
+      'a backend in upper case': vaultSetup({ AVP_TYPE: 'Vault' }),
+      'envFrom a Secret': fromSecret({ AVP_TYPE: 'aws' }),
+      'the Secret of -s': named({ AVP_TYPE: 'vault', AVP_AUTH_TYPE: 'jwt' }),
+      'the file of -c': fromFile('avp_type: gcp'),
+      'a shell prefix': vaultSetup({}, sh(`AVP_TYPE=azure ${AVP} generate .`)),
+      'env over a sound Secret': named(AWS, { env: { AVP_TYPE: 'aws' } }),
+      'a backend that the release lacks': vaultSetup(
+        { AVP_TYPE: 'kubernetessecret' },
+        { ...release('1.14.0'), pod: { automountServiceAccountToken: true } },
+      ),
+      'a line break, in an old release': fromSecret({ AVP_TYPE: 'sops\n' }, release('1.16.1')),
+      'an Application that sets it': vaultSetup({}, passing({ AVP_AUTH_TYPE: 'kubernetes' })),
+    },
+    warning: {
+      'an Application that overrides it': vaultSetup({ AVP_TYPE: 'none' }, passing({ AVP_TYPE: 'sops' })),
+      'a third KV version': vaultSetup({ AVP_KV_VERSION: 'v2' }),
+    },
+    silent: {
+      'a login that the backend ignores': vaultSetup({ ...AWS, AVP_AUTH_TYPE: 'iam' }),
+      'env over a wrong Secret': named({ AVP_TYPE: 'aws' }, { env: AWS }),
+      'a placeholder': fromSecret({ AVP_TYPE: '${BACKEND}' }),
+      'a line break, in a recent release': fromSecret({ AVP_TYPE: 'sops\n' }, release('1.18.1')),
+      'a templated Application': vaultSetup(
+        {},
+        { objects: [applicationSet({ plugin: { name: 'render', env: variables({ AVP_TYPE: '{{type}}' }) } })] },
+      ),
+    },
+  },
+  'avp-setting-missing': {
+    warning: {
+      'settings on the repo-server': bare({ main: { env: variables(AWS) } }),
+      'no login': vaultSetup({ AVP_AUTH_TYPE: undefined }),
+      'no address': vaultSetup({ VAULT_ADDR: undefined, VAULT_ADDRESS: 'https://vault.example.com' }),
+      'no token': vaultSetup({ AVP_AUTH_TYPE: 'token', AVP_TOKEN: 'example' }),
+      'no role': vaultSetup({ AVP_AUTH_TYPE: 'k8s' }, { pod: { automountServiceAccountToken: true } }),
+      'no password': fromSecret({
+        AVP_TYPE: 'vault',
+        AVP_AUTH_TYPE: 'userpass',
+        AVP_USERNAME: 'a',
+        VAULT_ADDR: 'https://v',
+      }),
+      'a prefix in the Secret of -s': named({ ARGOCD_ENV_AVP_TYPE: 'sops' }),
+      'half of 1Password': fromFile('AVP_TYPE=1passwordconnect\nOP_CONNECT_HOST=http://op\n', 'avp.env'),
+      'a login that an Application chooses': vaultSetup({}, passing({ AVP_AUTH_TYPE: 'github' })),
+      'a variable that is not exported': bare(sh(`AVP_TYPE=sops; ${AVP} generate .`)),
+    },
+    silent: {
+      'a cloud identity': fromSecret(AWS),
+      'an export': bare(sh(`export AVP_TYPE=sops; ${AVP} generate .`)),
+      'the prefix on the sidecar': bare({ env: { ARGOCD_ENV_AVP_TYPE: 'sops' } }),
+      'every Application': bare(passing({ AVP_TYPE: 'sops' })),
+      'a sourced file': bare(sh(`. ./avp.env; ${AVP} generate .`)),
+      'a prefix of envFrom': bare({
+        sidecar: { envFrom: [{ prefix: 'AVP_', configMapRef: { name: 'a' } }] },
+        objects: [configMap('a', { TYPE: 'sops' })],
+      }),
+    },
+  },
+  'avp-file-missing': {
+    error: {
+      'the file of -c': avp('generate -c /etc/avp/settings.yaml .'),
+      'another key': vaultSetup(
+        { VAULT_CACERT: '/ca/ca.crt' },
+        { mounts: [{ name: 'ca', mountPath: '/ca' }], volumes: [CA], objects: [configMap('ca', { 'tls.crt': '' })] },
+      ),
+      'a moved token': vaultSetup({ ...KUBERNETES_LOGIN, AVP_K8S_TOKEN_PATH: '/vault/jwt' }, projectedToken('/vault')),
+      'a setting in the Secret of -s': named({
+        AVP_TYPE: 'gcpsecretmanager',
+        GOOGLE_APPLICATION_CREDENTIALS: '/gcp/key.json',
+      }),
+    },
+    warning: {
+      "the repo-server's mount, in a private image": vaultSetup(
+        { VAULT_CACERT: '/ca/ca.crt' },
+        {
+          image: PRIVATE_IMAGE,
+          volumes: [CA],
+          main: { volumeMounts: [...MAIN_MOUNTS, { name: 'ca', mountPath: '/ca' }] },
+        },
+      ),
+      'an age key': vaultSetup({ AVP_TYPE: 'sops', SOPS_AGE_KEY_FILE: '/age/keys.txt' }),
+    },
+    silent: {
+      "the system's bundle": vaultSetup({ VAULT_CACERT: '/etc/ssl/certs/ca-certificates.crt' }),
+      'an injected file': injected(vaultSetup({ VAULT_CACERT: '/vault/secrets/ca.crt' })),
+      'a private image': vaultSetup({ VAULT_CACERT: '/ca/ca.crt' }, { image: PRIVATE_IMAGE }),
+    },
+  },
+  'avp-secret-missing': {
+    warning: {
+      'a Secret in another namespace': secretSetup('avp', [secret('avp', AWS, 'vault')]),
+      'a wrong namespace before the colon': secretSetup('vault:avp', [SETTINGS_SECRET]),
+    },
+    silent: { 'a name in a variable': { ...secretSetup('', []), ...sh(`${AVP} generate -s "$ARGOCD_ENV_SECRET" .`) } },
+  },
+  'avp-secret-forbidden': {
+    warning: {
+      'another account': granted((_, binding) => (binding.subjects[0].name = 'argocd-server')),
+      'an account of another namespace': granted((_, binding) => (binding.subjects[0].namespace = 'default')),
+      'list alone': granted((role) => (role.rules[0].verbs = ['list'])),
+      'another Secret': granted((role) => (role.rules[0].resourceNames = ['other'])),
+      'a binding in another namespace': granted(
+        (role, binding) => (role.metadata.namespace = binding.metadata.namespace = 'vault'),
+      ),
+    },
+    silent: {
+      'a group': granted(
+        (_, binding) => (binding.subjects = [{ kind: 'Group', name: 'system:serviceaccounts:argocd' }]),
+      ),
+      'a role out of sight': granted((_, binding) => (binding.roleRef = { kind: 'ClusterRole', name: 'reader' })),
+    },
+  },
+  'role-reads-every-secret': {
+    info: { wildcards: granted((role) => (role.rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }])) },
+    silent: {
+      'a backend that reads any': secretSetup('avp', [
+        secret('avp', { AVP_TYPE: 'kubernetessecret' }),
+        ...secretReader(''),
+      ]),
+    },
+  },
+  'token-missing': {
+    error: {
+      '-s': named(AWS, { pod: {} }),
+      'the kubernetessecret backend': vaultSetup({ AVP_TYPE: 'kubernetessecret' }),
+      'an account that turns it off': vaultSetup(KUBERNETES_LOGIN, {
+        pod: { automountServiceAccountToken: undefined },
+        objects: [manifest('ServiceAccount', 'argocd-repo-server', { automountServiceAccountToken: false })],
+      }),
+      'a token with no CA, for -s': named(AWS, { pod: {}, ...projectedToken(TOKEN_DIRECTORY) }),
+      'a token on the repo-server alone': vaultSetup(KUBERNETES_LOGIN, {
+        volumes: projectedToken('').volumes,
+        main: { volumeMounts: [...MAIN_MOUNTS, { name: 'token', mountPath: TOKEN_DIRECTORY }] },
+      }),
+      'a script that reads it': bash(`set -e; jwt=$(cat ${TOKEN_DIRECTORY}/token); helm template . --set jwt="$jwt"`),
+    },
+    warning: {
+      kubectl: exec('kubectl get configmap shop -o yaml', { tools: ['kubectl'] }),
+      'kubectl with a namespace first': exec('kubectl -n shop get configmap shop -o yaml', { tools: ['kubectl'] }),
+      'a login that an Application chooses': vaultSetup({}, passing({ AVP_AUTH_TYPE: 'k8s', AVP_K8S_ROLE: 'a' })),
+      'the annotation': edited({}, ({ metadata }) => (metadata.annotations = { 'cmp-guard/token': 'render' })),
+    },
+    silent: {
+      AppRole: vaultSetup({}),
+      'a projected token': vaultSetup(KUBERNETES_LOGIN, projectedToken(TOKEN_DIRECTORY)),
+      'a moved token': vaultSetup(
+        { ...KUBERNETES_LOGIN, AVP_K8S_TOKEN_PATH: '/vault/token' },
+        projectedToken('/vault'),
+      ),
+      'an account out of sight': vaultSetup(KUBERNETES_LOGIN, { pod: { automountServiceAccountToken: undefined } }),
+      'kubectl kustomize': exec('kubectl kustomize .', { tools: ['kubectl'] }),
+    },
+  },
+  'vault-address-unusable': {
+    warning: {
+      localhost: vaultSetup({ VAULT_ADDR: 'https://localhost:8200' }),
+      'an Application': vaultSetup({}, passing({ VAULT_ADDR: 'http://localhost:8200' })),
+      'no scheme': vaultSetup({ VAULT_ADDR: 'vault.vault.svc:8200' }),
+      'the address of the UI': vaultSetup({ VAULT_ADDR: 'https://vault.example.com/ui/' }),
+      'the Secret of -s, which beats env': named({ VAULT_ADDR: 'http://127.0.0.1:8200' }, { env: vaultSetup({}).env }),
+    },
+    silent: {
+      'an injected agent': injected(vaultSetup({ VAULT_ADDR: 'http://127.0.0.1:8200' })),
+      'a proxy in the pod': vaultSetup(
+        { VAULT_ADDR: 'http://127.0.0.1:8200' },
+        { containers: [{ name: 'proxy', image: 'hashicorp/vault' }] },
+      ),
+    },
+  },
+  'vault-mount-path-invalid': {
+    warning: {
+      'the Kubernetes mount': vaultSetup(
+        { ...KUBERNETES_LOGIN, AVP_K8S_MOUNT_PATH: 'kubernetes' },
+        { pod: { automountServiceAccountToken: true } },
+      ),
+      'a whole login path': vaultSetup({ AVP_MOUNT_PATH: 'auth/approle/login' }),
+    },
+    silent: { 'a Vault namespace': vaultSetup({ AVP_MOUNT_PATH: 'team/auth/approle' }) },
+  },
+  'image-lacks-ca-bundle': {
+    warning: {
+      'a cloud backend in Ubuntu': vaultSetup(AWS, { image: 'ubuntu:24.04' }),
+      'chart downloads in busybox': init('helm dependency build', { image: 'busybox', tools: ['helm'] }),
+    },
+    silent: {
+      'plain HTTP': vaultSetup({ VAULT_ADDR: 'http://vault.vault:8200' }, { image: 'busybox' }),
+      'a mounted bundle': vaultSetup(
+        {},
+        { image: 'busybox', volumes: [CA], mounts: [{ name: 'ca', mountPath: '/etc/ssl/certs' }] },
+      ),
+    },
+  },
+};

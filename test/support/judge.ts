@@ -1,0 +1,43 @@
+import { type Config, DEFAULT_CONFIG } from '../../src/engine/config.ts';
+import { Engine, withoutRepeats } from '../../src/engine/engine.ts';
+import { describeFinding } from '../../src/engine/finding.ts';
+import { assemble } from '../../src/manifests/bundle.ts';
+import { decodeText } from '../../src/manifests/encoding.ts';
+import { render, type Setup } from '../../src/rules/setup.ts';
+import { toYaml } from '../../src/yaml/write.ts';
+
+/** A compact setup, a list of manifests, or the text of a file. */
+export type Sample = Setup | object[] | string;
+
+function textOf(sample: Sample) {
+  if (typeof sample === 'string') return sample;
+  return (Array.isArray(sample) ? sample : render(sample)).map((object) => toYaml(object)).join('---\n');
+}
+
+/** The findings of every rule on some files. A rule that throws fails the test. */
+export function judgeFiles(samples: Record<string, Sample>, config: Config = DEFAULT_CONFIG) {
+  const files = Object.entries(samples).map(([name, sample]) => ({
+    name,
+    path: `/samples/${name}`,
+    explicit: true,
+    ...decodeText(Buffer.from(textOf(sample))),
+  }));
+  const engine = new Engine({ config });
+  return assemble({ files, passedOver: [] }, 'argocd').scenes.flatMap(({ targets, neighbours }) => {
+    const { findings, crashes } = engine.evaluate('audit', targets, neighbours);
+    if (crashes.length > 0) throw new Error(JSON.stringify(crashes));
+    return withoutRepeats(findings).map(describeFinding);
+  });
+}
+
+export function judge(sample: Sample, config?: Config) {
+  return judgeFiles({ 'sample.yaml': sample }, config);
+}
+
+/** Each finding as `error some-rule`, sorted, without the advice. */
+export function verdicts(sample: Sample, config?: Config) {
+  return judge(sample, config)
+    .filter(({ severity }) => severity !== 'info')
+    .map(({ severity, rule }) => `${severity} ${rule}`)
+    .sort();
+}
