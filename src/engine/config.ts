@@ -20,8 +20,8 @@ export interface Config {
 export const DEFAULT_CONFIG: Config = { rules: new Map(), images: [] };
 
 interface ConfigFile {
-  rules?: Record<string, Severity | 'off' | false>;
-  images?: ImageDeclaration[];
+  rules?: Record<string, Severity | 'off' | false> | null;
+  images?: ImageDeclaration[] | null;
 }
 
 const FIELDS = ['version', 'rules', 'images', 'match', 'from', 'programs', 'plugin', 'user', 'env', 'entrypoint'];
@@ -38,11 +38,12 @@ function schemaMistake(value: unknown): { path: Path; message: string } | undefi
       ? `must be ${listed(allowed, 'or')}`
       : error.keyword === 'not'
         ? 'must be the text of a plugin.yaml, or false'
-        : error.message;
+        : error.message?.replace(',null', '');
   return { path, message: `${formatPath(path) || 'the file'} ${cause}.` };
 }
 
-function meaningMistake({ rules = {}, images = [] }: ConfigFile): { path: Path; message: string } | undefined {
+function meaningMistake(file: ConfigFile): { path: Path; message: string } | undefined {
+  const [rules, images] = [file.rules ?? {}, file.images ?? []];
   const ids = RULES.map(({ id }) => id);
   const unknown = Object.keys(rules).find((id) => !ids.includes(id));
   if (unknown !== undefined)

@@ -10,7 +10,7 @@ import type { FoundValues } from './find-values.ts';
 import { isRepoServer } from './fragment.ts';
 import type { Inputs } from './input.ts';
 import { Kustomize } from './kustomize.ts';
-import { combinations } from './loose-patches.ts';
+import { addsOnlyVolumes, combinations } from './loose-patches.ts';
 import { concernsRepoServer, Patcher } from './patches.ts';
 import { type Resource, writtenResource } from './resource.ts';
 import { lineage, type Scene, scenesOf } from './scenes.ts';
@@ -132,6 +132,7 @@ class Assembly {
         (document) => concernsRepoServer({ document }) || near.some((each) => names(each, document)),
       );
       if (patches.length === 0) return [];
+      patches.push(...documents.filter((document) => addsOnlyVolumes(document) && !patches.includes(document)));
       const base =
         near.find((each) => patches.some((patch) => names(each, patch))) ?? (near.length === 1 ? near[0] : undefined);
       replaced.add(base);

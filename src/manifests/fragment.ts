@@ -40,7 +40,7 @@ export function isFragment(value: unknown): boolean {
   // People copy the selector into patches. A repo-server that does not start the repo-server is still one.
   return (
     !complete ||
-    (REPO_SERVER_NAME.test(textOf(dig(metadata, 'name'))) &&
+    (REPO_SERVER_NAME.test(textOf(dig(metadata, 'name')) + JSON.stringify(dig(spec, 'selector'))) &&
       !starts(value, /argocd-(?!cmp-)[\w-]{0,30}(?:server|controller)/))
   );
 }

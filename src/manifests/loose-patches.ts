@@ -12,6 +12,15 @@ function addedContainers({ root: { value } }: Document): string[] {
   return added.map((container) => textOf(dig(container, 'name')));
 }
 
+/** A patch that names no object and no container is for the same pod as the patches beside it. */
+export function addsOnlyVolumes({ root: { value } }: Document): boolean {
+  return (
+    !dig(value, 'metadata') &&
+    containersOf(value).length === 0 &&
+    Boolean(dig(value, 'spec', 'template', 'spec', 'volumes'))
+  );
+}
+
 /**
  * The ways to apply a folder's patches when no kustomization lists them. They count on one another, so they go
  * together, but two that bring in the same container are alternatives, such as one for each cluster.

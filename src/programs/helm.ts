@@ -188,9 +188,11 @@ export const helm: Program = {
     return postRenderer?.text ? [{ argv: [postRenderer, { ...postRenderer, text: UNKNOWN, splits: true }], role }] : [];
   },
   writes: (call) =>
-    /^(?:template|dep\w*|repo|registry|version|lint)\b/.test(action(call)) && !lineOf(call).has('--output-dir')
-      ? [fill('./charts')]
-      : undefined,
+    !subcommandMistakes(call).next().done
+      ? []
+      : /^(?:template|dep\w*|repo|registry|version|lint)\b/.test(action(call)) && !lineOf(call).has('--output-dir')
+        ? [fill('./charts')]
+        : undefined,
   prints: output,
   reads: (call) =>
     isTemplate(call)

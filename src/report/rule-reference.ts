@@ -5,6 +5,11 @@ import type { Paint } from './style.ts';
 
 const CONTEXT_LINES = 4;
 
+function dedented(lines: readonly string[]): string {
+  const margin = Math.min(...lines.filter(Boolean).map((line) => line.length - line.trimStart().length));
+  return lines.map((line) => line.slice(margin)).join('\n');
+}
+
 /** The parts of a rule's two examples that differ, with a few lines around them. */
 function excerpts({ example }: Rule): { failing: string; passing: string } {
   const { hunks } = structuredPatch('', '', renderYaml(example.failing), renderYaml(example.passing), '', '', {
@@ -12,12 +17,7 @@ function excerpts({ example }: Rule): { failing: string; passing: string } {
   });
   const side = (other: string): string =>
     hunks
-      .map(({ lines }) =>
-        lines
-          .filter((line) => !line.startsWith(other))
-          .map((line) => line.slice(1))
-          .join('\n'),
-      )
+      .map(({ lines }) => dedented(lines.filter((line) => !line.startsWith(other)).map((line) => line.slice(1))))
       .join('\n# …\n');
   return { failing: side('+'), passing: side('-') };
 }

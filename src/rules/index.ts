@@ -33,10 +33,12 @@ import { programNotFound } from './tools/program-not-found.ts';
 import { repositoryScriptNotExecutable } from './tools/repository-script-not-executable.ts';
 import { versionVariableUnused } from './tools/version-variable-unused.ts';
 import { bashSyntaxUnderSh } from './commands/bash-syntax-under-sh.ts';
+import { buildOptionsNotInherited } from './commands/build-options-not-inherited.ts';
 import { commandNeedsShell } from './commands/command-needs-shell.ts';
 import { failureSwallowed } from './commands/failure-swallowed.ts';
 import { generatePrintsNothing } from './commands/generate-prints-nothing.ts';
 import { helmArgumentsInvalid } from './commands/helm-arguments-invalid.ts';
+import { helmCommandUnusable } from './commands/helm-command-unusable.ts';
 import { helmCommandUnused } from './commands/helm-command-unused.ts';
 import { helmHomeNotWritable } from './commands/helm-home-not-writable.ts';
 import { kustomizeArgumentsInvalid } from './commands/kustomize-arguments-invalid.ts';
@@ -123,10 +125,12 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
   ],
   'Commands and their output': [
     bashSyntaxUnderSh,
+    buildOptionsNotInherited,
     commandNeedsShell,
     failureSwallowed,
     generatePrintsNothing,
     helmArgumentsInvalid,
+    helmCommandUnusable,
     helmCommandUnused,
     helmHomeNotWritable,
     kustomizeArgumentsInvalid,

@@ -1,11 +1,18 @@
-import { entryOf } from '../../model/data.ts';
-import { isSettings } from '../../model/object.ts';
+import type { CommandLine } from '../../model/run/flags.ts';
 import { buildLineOf } from '../../programs/kustomize.ts';
-import type { Rule } from '../rule.ts';
+import type { Report, Rule } from '../rule.ts';
+import { buildOptionsOf } from './build-options.ts';
 
-const MESSAGE =
-  'kustomize build has --helm-command but not --enable-helm, so a kustomization with helmCharts fails with "must specify --enable-helm".';
-const FIX = 'Add --enable-helm.';
+function* check(line: CommandLine | undefined): Generator<Report> {
+  const command = line?.get('--helm-command');
+  if (!line || !command || line.uncertain || line.has('--enable-helm')) return;
+  yield {
+    at: command.place,
+    message:
+      'kustomize build has --helm-command but not --enable-helm, so a kustomization with helmCharts fails with "must specify --enable-helm".',
+    fix: 'Add --enable-helm.',
+  };
+}
 
 export const helmCommandUnused: Rule = {
   id: 'helm-command-unused',
@@ -16,15 +23,6 @@ export const helmCommandUnused: Rule = {
     failing: { generate: ['kustomize', 'build', '--helm-command', 'helm'] },
     passing: { generate: ['kustomize', 'build', '--enable-helm', '--helm-command', 'helm'] },
   },
-  *call(call) {
-    const line = buildLineOf(call);
-    const command = line?.get('--helm-command');
-    if (line && command && !line.uncertain && !line.has('--enable-helm'))
-      yield { at: command.place, message: MESSAGE, fix: FIX };
-  },
-  *object(object) {
-    const entry = isSettings(object) ? entryOf(object, 'kustomize.buildOptions') : undefined;
-    if (entry?.text.includes('--helm-command') && !entry.text.includes('--enable-helm'))
-      yield { at: entry.place, message: MESSAGE, fix: FIX };
-  },
+  call: (call) => check(buildLineOf(call)),
+  object: (object) => check(buildOptionsOf(object)),
 };

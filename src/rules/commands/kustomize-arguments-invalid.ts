@@ -1,46 +1,9 @@
-import { entryOf } from '../../model/data.ts';
-import { atOffset, isSettings, type KubeObject } from '../../model/object.ts';
-import { resolveProgram } from '../../model/run/resolve.ts';
-import { World } from '../../model/world.ts';
 import { isBundled } from '../../programs/build.ts';
-import { buildMistakes, kustomizeLine, kustomizeMistakes } from '../../programs/kustomize.ts';
-import { LIMITS } from '../../text/limits.ts';
-import { isPlaceholder } from '../../text/unknown.ts';
-import type { Report, Rule } from '../rule.ts';
+import { buildMistakes, kustomizeMistakes } from '../../programs/kustomize.ts';
+import type { Rule } from '../rule.ts';
 import { provenOrLikely, reportMistakes } from '../wording.ts';
+import { buildOptionsOf, OPTIONS_KEY, resolveInRepoServer } from './build-options.ts';
 import { isMisassembled } from './shell-syntax.ts';
-
-const OPTIONS_KEY = 'kustomize.buildOptions';
-
-/** The repo-server splits this key at white space, and appends it to `kustomize build PATH`. */
-function* buildOptionMistakes(settings: KubeObject, world: World): Generator<Report> {
-  const entry = entryOf(settings, OPTIONS_KEY);
-  if (!entry || isPlaceholder(entry.text) || entry.text.length > LIMITS.listItems) return;
-  const options = [...entry.text.matchAll(/\S+/g)].map((word) => ({
-    text: word[0],
-    splits: false,
-    place: atOffset(entry.place, word.index),
-  }));
-  const line = kustomizeLine([
-    ...['build', '.'].map((text) => ({ text, splits: false, place: entry.place })),
-    ...options,
-  ]);
-  const [workload] = world.installation(settings.namespace).repoServers;
-  const main = workload?.repoServer;
-  const resolution = main
-    ? resolveProgram('kustomize', main.call.scope, main.container, workload.disk)
-    : ({ state: 'unknown' } as const);
-  for (const { arg, subject, message, fix, proven } of buildMistakes(line, { resolution })) {
-    const severity = provenOrLikely(proven && isBundled({ resolution }));
-    yield {
-      at: arg.place,
-      subject,
-      severity,
-      message: `With this ${OPTIONS_KEY}, every Kustomize Application fails: ${message}`,
-      fix,
-    };
-  }
-}
 
 export const kustomizeArgumentsInvalid: Rule = {
   id: 'kustomize-arguments-invalid',
@@ -56,5 +19,19 @@ export const kustomizeArgumentsInvalid: Rule = {
     call.name !== 'kustomize' || isMisassembled(call.run)
       ? []
       : reportMistakes(kustomizeMistakes(call), call.run, call.flow.essential),
-  object: (object, world) => (isSettings(object) ? buildOptionMistakes(object, world) : []),
+  *object(object, world) {
+    const line = buildOptionsOf(object);
+    if (!line) return;
+    const binary = { resolution: resolveInRepoServer('kustomize', object, world) };
+    for (const { arg, subject, message, fix, proven } of buildMistakes(line, binary)) {
+      const severity = provenOrLikely(proven && isBundled(binary));
+      yield {
+        at: arg.place,
+        subject,
+        severity,
+        message: `With this ${OPTIONS_KEY}, every Kustomize Application fails: ${message}`,
+        fix,
+      };
+    }
+  },
 };

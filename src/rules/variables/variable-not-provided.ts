@@ -5,7 +5,7 @@ import type { Rule } from '../rule.ts';
 import { variables } from '../setup.ts';
 import { neededVariables, provides, stem } from './reads.ts';
 
-const OPTIONAL = /ARG|OPT|FLAG|EXTRA|SET|VALUES|PARAMS|PARAMETERS|DEBUG/i;
+const OPTIONAL = /(?:^|_)(?:ARG|OPT|FLAG|EXTRA|ADDITIONAL|SET|VALUES|PARAM|DEBUG)|(?:ARG|OPT|FLAG)S$/;
 const PINNED = { generate: 'helm template chart --version "$ARGOCD_ENV_VERSION"' };
 
 export const variableNotProvided: Rule = {
@@ -27,7 +27,7 @@ export const variableNotProvided: Rule = {
       if (
         !isApplicationVariable(name) ||
         !certain ||
-        (standsAlone && !quoted && OPTIONAL.test(name)) ||
+        (standsAlone && !quoted && OPTIONAL.test(stem(name))) ||
         plugin.container.env.get(name).state === 'present'
       )
         continue;

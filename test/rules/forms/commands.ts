@@ -171,6 +171,33 @@ export const COMMANDS: Forms = {
       }),
     },
   },
+  'helm-command-unusable': {
+    warning: {
+      'a wrapper that only the sidecar mounts': script(
+        '#!/bin/sh\nkustomize build\n',
+        argocdCm({ 'kustomize.buildOptions': '--enable-helm --helm-command=/scripts/run.sh' }),
+      ),
+    },
+    silent: { "the image's helm": argocdCm({ 'kustomize.buildOptions': '--enable-helm --helm-command helm' }) },
+  },
+  'build-options-not-inherited': {
+    warning: {
+      'a plugin that discovery chooses': argocdCm(
+        { 'kustomize.buildOptions': '--enable-alpha-plugins' },
+        { spec: { discover: { fileName: 'kustomization.yaml' } } },
+      ),
+    },
+    silent: {
+      'flags that a variable may add': argocdCm(
+        { 'kustomize.buildOptions': '--enable-helm' },
+        sh('kustomize build $ARGOCD_ENV_FLAGS'),
+      ),
+      'a patched chart': argocdCm(
+        { 'kustomize.buildOptions': '--enable-helm' },
+        sh('helm template . > all.yaml && kustomize build'),
+      ),
+    },
+  },
   'helm-command-unused': {
     warning: {
       'in a script': sh('kustomize build --helm-command=helm .'),

@@ -1,0 +1,35 @@
+import { buildLineOf } from '../../programs/kustomize.ts';
+import { listed, quote } from '../../text/quote.ts';
+import type { Rule } from '../rule.ts';
+import { manifest } from '../setup.ts';
+import { buildOptionsOf, OPTIONS_KEY } from './build-options.ts';
+
+// Without these a kustomization that needs them fails.
+const ENABLING = ['--enable-helm', '--enable-alpha-plugins', '--enable-exec', '--load-restrictor'];
+const SETTINGS = { objects: [manifest('ConfigMap', 'argocd-cm', { data: { [OPTIONS_KEY]: '--enable-helm' } })] };
+
+export const buildOptionsNotInherited: Rule = {
+  id: 'build-options-not-inherited',
+  severity: 'warning',
+  summary: `A plugin runs kustomize build without the flags in ${OPTIONS_KEY}, which apply only to Argo CD's own Kustomize. It is advice, and a warning when discovery chooses the plugin.`,
+  symptom: 'must specify --enable-helm; external plugins disabled; file is not in or below',
+  example: { failing: SETTINGS, passing: { ...SETTINGS, generate: ['kustomize', 'build', '--enable-helm', '.'] } },
+  *object(object, world) {
+    const options = buildOptionsOf(object);
+    const wanted = ENABLING.filter((flag) => options?.has(flag));
+    for (const { renderCalls, spec } of wanted.length > 0 ? world.installation(object.namespace).plugins : []) {
+      const lines = renderCalls.flatMap((call) => buildLineOf(call) ?? []);
+      const lacking = wanted.filter((flag) => lines.every((line) => !line.uncertain && !line.has(flag)));
+      const at = options?.get(lacking[0] ?? '')?.place;
+      // After helm template, kustomize only patches a chart.
+      if (!at || lines.length === 0 || renderCalls.some((call) => call.name === 'helm')) continue;
+      yield {
+        at,
+        subject: spec.fullName,
+        severity: spec.discovery.length > 0 ? 'warning' : 'info',
+        message: `${OPTIONS_KEY} does not reach plugin ${quote(spec.fullName)}, which runs kustomize build without ${listed(lacking)}. A kustomization that needs that fails there.`,
+        fix: "Add the flags to the plugin's own kustomize build.",
+      };
+    }
+  },
+};

@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { judge, verdicts } from '../support/judge.ts';
+import { FAULTS, VALID } from './corpus.ts';
+
+const errors = (text: string) => verdicts(text).filter((verdict) => verdict.startsWith('error'));
+
+test.each(FAULTS)('$name is diagnosed as $level, and its mend has no error', ({ level, mentions, broken, fixed }) => {
+  const staying = judge(fixed).map(({ message }) => message);
+  const severities = judge(broken)
+    .filter(({ message }) => !staying.includes(message))
+    .filter(({ message, fix }) =>
+      mentions.some((word) => `${message} ${fix}`.toLowerCase().includes(word.toLowerCase())),
+    )
+    .map(({ severity }) => severity);
+  expect(severities).toContainEqual(expect.stringMatching(level === 'info' ? /info|warning/ : level));
+  expect(errors(broken).length > 0).toBe(level === 'error');
+  expect(errors(fixed)).toEqual([]);
+});
+
+test.each(VALID)('$name has no error', ({ text }) => {
+  expect(errors(text)).toEqual([]);
+});
+
+test('working setups get at most one warning each, on average', () => {
+  expect(VALID.flatMap(({ text }) => verdicts(text)).length / VALID.length).toBeLessThanOrEqual(1);
+});
+
+describe.runIf(process.env.SHARED_DIR)('the stock installs in SHARED_DIR', () => {
+  test('those with no plugin get no warning', () => {
+    const folder = `${process.env.SHARED_DIR}/stock`;
+    const installs = readdirSync(folder)
+      .map((name) => ({ name, text: readFileSync(`${folder}/${name}`, 'utf8') }))
+      .filter(({ text }) => !text.includes('kind: ConfigManagementPlugin'));
+    expect(installs).not.toEqual([]);
+    expect(installs.flatMap(({ name, text }) => verdicts(text).map((verdict) => `${name}: ${verdict}`))).toEqual([]);
+  });
+});
