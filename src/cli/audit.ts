@@ -9,10 +9,12 @@ import { type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
 import { readRecord } from '../repairs/record.ts';
 import { objectLabel, type Outcome } from '../report/outcome.ts';
 import { printable } from '../text/quote.ts';
-import { describeUnread, survey } from './cluster.ts';
+import { survey } from './cluster.ts';
 import { buildEngine } from './configuration.ts';
 import type { ClusterFlags, EngineFlags, ReportFlags } from './options.ts';
 import { publish } from './publish.ts';
+
+const KINDS: Kind[] = [...WORKLOAD_KINDS, 'ConfigMap', 'Application', 'ApplicationSet', 'Pod'];
 
 interface Standing {
   object: Diagnostic['object'];
@@ -53,45 +55,44 @@ function section(title: string, entries: readonly Standing[]): Outcome['sections
 export async function audit(flags: ClusterFlags & EngineFlags & ReportFlags): Promise<void> {
   const engine = buildEngine(flags);
   const live = new Set(engine.rules.filter((rule) => rule.live).map(({ id }) => id));
-  const { outcome, crashes } = await survey(flags, async ({ gathering, namespace, listed }) => {
-    const kinds: Kind[] = [...WORKLOAD_KINDS, 'ConfigMap', 'Application', 'ApplicationSet', 'Pod'];
-    const all = (await gathering.settle(() => listed(kinds))).map(withOperatorWording);
-    const unlisted = gathering.unread;
-    if (unlisted.length === kinds.length)
-      throw new Error(`could read nothing in ${namespace || 'all namespaces'}: ${unlisted[0]?.reason}.`);
-    const objects = all.filter(({ kind }) => kind !== 'Pod');
-    const { evaluation, denied } = await gathering.settle(() => ({
-      evaluation: engine.evaluate('audit', all, gathering),
-      denied: wouldDeny(engine, objects, gathering),
-    }));
-    // A Pod's other faults are its workload's.
-    const findings = withoutRepeats(
-      evaluation.findings.filter(({ target, rule }) => target.kind !== 'Pod' || live.has(rule)),
-    );
-    const recorded = all.flatMap((object) => readRecord(object)?.map(({ rule }) => ({ object, rule })) ?? []);
-    const repairedInPods = findings
-      .filter(({ repair }) => repair)
-      .map(({ target, rule }) => ({ object: target, rule }));
-    const reliant = standings([...recorded, ...repairedInPods]);
-    const notChecked = [...new Set(describeUnread([...unlisted, ...gathering.unread]))];
-    const sections = [
-      section('Enforcing would deny these on a fresh apply, though not on an update:', denied),
-      section('These rely on repairs; "cmp-guard fix" writes them into the manifests:', reliant),
-    ];
-    const details = { wouldDeny: denied, reliesOnRepairs: reliant };
-    const hint = evaluation.judged === 0 ? '; choose another with -n, or all with -A' : '';
-    const scope = namespace ? ` in namespace ${printable(namespace)}${hint}` : ' in all namespaces';
-    return {
-      outcome: {
-        findings: findings.map(describeFinding),
-        judged: evaluation.judged,
-        details,
-        sections: evaluation.judged > 0 ? sections : [],
-        notChecked,
-        scope,
-      },
-      crashes: evaluation.crashes,
-    };
-  });
+  const { outcome, crashes } = await survey(
+    flags,
+    KINDS,
+    async ({ gathering, namespace, objects: listed, notChecked }) => {
+      const all = listed.map(withOperatorWording);
+      const objects = all.filter(({ kind }) => kind !== 'Pod');
+      const { evaluation, denied } = await gathering.settle(() => ({
+        evaluation: engine.evaluate('audit', all, gathering),
+        denied: wouldDeny(engine, objects, gathering),
+      }));
+      // A Pod's other faults are its workload's.
+      const findings = withoutRepeats(
+        evaluation.findings.filter(({ target, rule }) => target.kind !== 'Pod' || live.has(rule)),
+      );
+      const recorded = objects.flatMap((object) => readRecord(object)?.map(({ rule }) => ({ object, rule })) ?? []);
+      const repairedInPods = findings
+        .filter(({ repair }) => repair)
+        .map(({ target, rule }) => ({ object: target, rule }));
+      const reliant = standings([...recorded, ...repairedInPods]);
+      const sections = [
+        section('Enforcing would deny these on a fresh apply, though not on an update:', denied),
+        section('These rely on repairs; "cmp-guard fix" writes them into the manifests:', reliant),
+      ];
+      const details = { wouldDeny: denied, reliesOnRepairs: reliant };
+      const hint = evaluation.judged === 0 ? '; choose another with -n, or all with -A' : '';
+      const scope = namespace ? ` in namespace ${printable(namespace)}${hint}` : ' in all namespaces';
+      return {
+        outcome: {
+          findings: findings.map(describeFinding),
+          judged: evaluation.judged,
+          details,
+          sections: evaluation.judged > 0 ? sections : [],
+          notChecked: notChecked(),
+          scope,
+        },
+        crashes: evaluation.crashes,
+      };
+    },
+  );
   publish(outcome, crashes, flags);
 }

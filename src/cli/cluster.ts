@@ -5,17 +5,19 @@ import { dig } from '../model/fields.ts';
 import { valueOf } from '../model/lookup.ts';
 import { isApplication, isSettings, isWorkload, type Kind, type KubeObject } from '../model/object.ts';
 import { mayRunArgocd } from '../model/world.ts';
-import { counted, messageOf, printable } from '../text/quote.ts';
+import { counted, printable } from '../text/quote.ts';
 import type { ClusterFlags } from './options.ts';
 
 const TIMEOUT_MS = 60_000;
 
-export interface Survey {
+interface Survey {
   gathering: Gathering;
   /** Empty for all. */
   namespace: string;
-  /** The objects of these kinds that concern Argo CD. Call it inside `gathering.settle`. */
-  listed(this: void, kinds: readonly Kind[]): KubeObject[];
+  /** Those of the kinds asked for that concern Argo CD. */
+  objects: KubeObject[];
+  /** What could not be listed, and what the last `settle` could not read. */
+  notChecked: () => string[];
 }
 
 function keeps(object: KubeObject): boolean {
@@ -41,13 +43,15 @@ function progress(): { onPage: (kind: Kind, count: number) => void; clear: () =>
 }
 
 /** Reads a cluster with the user's own credentials, for as long as `work` takes. */
-export async function survey<T>(flags: ClusterFlags, work: (survey: Survey) => Promise<T>): Promise<T> {
+export async function survey<T>(
+  flags: ClusterFlags,
+  kinds: readonly Kind[],
+  work: (survey: Survey) => Promise<T>,
+): Promise<T> {
   const api = await connect({ kubeconfig: flags.kubeconfig, context: flags.context });
   const { onPage, clear } = progress();
   try {
-    const { status } = await api.request('GET', '/api', { timeoutMs: TIMEOUT_MS / 4 }).catch((error: unknown) => {
-      throw new Error(`cannot reach the cluster: ${messageOf(error)}`);
-    });
+    const { status } = await api.request('GET', '/api', { timeoutMs: TIMEOUT_MS / 4 });
     if (status === 401) throw new Error('the cluster does not accept these credentials (401 Unauthorized).');
     const namespace = flags.allNamespaces ? '' : (flags.namespace ?? api.namespace ?? 'default');
     const source = new ClusterSource(api, {
@@ -58,19 +62,19 @@ export async function survey<T>(flags: ClusterFlags, work: (survey: Survey) => P
       onPage,
     });
     const gathering = new Gathering(source);
-    return await work({
-      gathering,
-      namespace,
-      listed: (kinds) => kinds.flatMap((kind) => valueOf(gathering.list(kind, namespace)) ?? []),
-    });
+    const lists = await gathering.settle(() => kinds.map((kind) => gathering.list(kind, namespace)));
+    const objects = lists.flatMap((list) => valueOf(list) ?? []);
+    const unlisted = gathering.unread;
+    if (unlisted.length === kinds.length)
+      throw new Error(`could read nothing in ${namespace || 'all namespaces'}: ${unlisted[0]?.reason}.`);
+    const notChecked = (): string[] => [...new Set([...unlisted, ...gathering.unread].map(describeUnread))].sort();
+    return await work({ gathering, namespace, objects, notChecked });
   } finally {
     clear();
     api.close();
   }
 }
 
-export function describeUnread(unread: readonly Unread[]): string[] {
-  return unread
-    .map(({ what, reason }) => printable(`${what}: ${reason.replace('(--read-secrets)', '(--no-read-secrets)')}`))
-    .sort();
+function describeUnread({ what, reason }: Unread): string {
+  return printable(`${what}: ${reason.replace('(--read-secrets)', '(--no-read-secrets)')}`);
 }

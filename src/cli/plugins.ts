@@ -13,10 +13,10 @@ export interface PluginsFlags extends FileFlags, ClusterFlags {
 }
 
 async function fromCluster(engine: Engine, flags: PluginsFlags): Promise<InventoryEntry[]> {
-  const { describeUnread, survey } = await import('./cluster.ts');
-  return survey(flags, async ({ gathering, listed }) => {
-    const entries = await gathering.settle(() => inventory(engine.world(gathering, listed(WORKLOAD_KINDS))));
-    for (const line of describeUnread(gathering.unread)) note(`could not read ${line}`);
+  const { survey } = await import('./cluster.ts');
+  return survey(flags, WORKLOAD_KINDS, async ({ gathering, objects, notChecked }) => {
+    const entries = await gathering.settle(() => inventory(engine.world(gathering, objects)));
+    for (const line of notChecked()) note(`not checked: ${line}`);
     return entries;
   });
 }

@@ -32,10 +32,10 @@ function withPlainTemplates(text: string): string {
   return text.replace(PLAIN_TEMPLATE, (template) => HOLE.repeat(template.length));
 }
 
-/** In a script, each character of an expression stays one, so that the lines after it can still be found. */
+/** In a script an expression keeps its length, so that the lines after it can still be found. */
 function unknownWhereTemplated(text: string): string {
-  const same = (template: string): string => template.replace(/\S/g, UNKNOWN).replace(/\s/g, '');
-  const marked = text.trim().includes('\n') ? text.replace(PLAIN_TEMPLATE, same) : text;
+  const same = (template: string): string => UNKNOWN.repeat(template.length);
+  const marked = /\s/.test(withoutTemplates(text)) ? text.replace(PLAIN_TEMPLATE, same) : text;
   return withoutTemplates(marked).replace(/\ue000+/g, UNKNOWN);
 }
 

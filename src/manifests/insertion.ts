@@ -13,6 +13,8 @@ export interface TextEdit {
 /** Adds items to lists of one text, in the style that it is written in. */
 export class Inserter {
   private readonly newline: string;
+  /** One level of indentation. Empty for a text on one line. */
+  private readonly step: string;
 
   constructor(
     private readonly text: string,
@@ -20,6 +22,7 @@ export class Inserter {
     private readonly json: boolean,
   ) {
     this.newline = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+    this.step = /[\r\n]([ \t]+)\S/.exec(text)?.[1] ?? '';
   }
 
   /** Appends to the list under a key, and makes the list if there is none. Undefined when that cannot be done safely. */
@@ -73,7 +76,8 @@ export class Inserter {
     if (last.node.shared) return undefined;
     const lead = this.text.slice(last.start - this.columnOf(last.start), last.start);
     const indent = /^[ \t]*$/.test(lead) ? lead : undefined;
-    const separator = indent === undefined ? ', ' : `,${this.newline}${indent}`;
+    const comma = this.json && !this.step ? ',' : ', ';
+    const separator = indent === undefined ? comma : `,${this.newline}${indent}`;
     return { start: last.node.end, end: last.node.end, depth, text: separator + members(indent).join(separator) };
   }
 
@@ -82,7 +86,7 @@ export class Inserter {
     if (!this.json) return toInlineYaml(value);
     return indent === undefined
       ? JSON.stringify(value)
-      : JSON.stringify(value, null, indent.startsWith('\t') ? '\t' : 2).replaceAll('\n', this.newline + indent);
+      : JSON.stringify(value, null, this.step).replaceAll('\n', this.newline + indent);
   }
 
   /** Whole lines, after the line on which something ends. */

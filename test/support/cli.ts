@@ -43,11 +43,11 @@ export async function checked(files: Files, paths = ['.']) {
     paths.map((path) => join(folder, path)),
     {},
   );
-  const { findings, judged } = judgeBundle(engine, bundle, {});
+  const { findings, judged, crashes } = judgeBundle(engine, bundle, {});
   const named = findings.map((finding) => ({ ...finding, file: relative(folder, finding.file ?? '') }));
   const errors = named.filter(({ severity }) => severity === 'error');
   const rules = named.filter(({ severity }) => severity !== 'info').map(({ rule }) => rule);
-  return { folder, bundle, judged, findings: named, errors, rules };
+  return { folder, bundle, judged, crashes, findings: named, errors, rules };
 }
 
 /** The files as `fix --write` would leave them, and how many workloads it could not repair. */

@@ -1,0 +1,56 @@
+// fix against the webhook, on every bundle that there is.
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { parseRoots } from '../../src/manifests/document.ts';
+import { RECORD_ANNOTATION } from '../../src/repairs/record.ts';
+import { RULES } from '../../src/rules/index.ts';
+import { renderYaml } from '../../src/rules/setup.ts';
+import { allCases, checked, fixed } from '../support/cli.ts';
+import { laterSource, patched, webhookOver } from '../support/review.ts';
+
+const objectsIn = (text: string): any[] => parseRoots(text).map(({ value }) => value);
+
+const CHART = ['plugin', 'repo-server']
+  .map((name) => readFileSync(`examples/repo-server-chart/templates/${name}.yaml`, 'utf8'))
+  .join('---\n')
+  .replace(/\{\{-.*\n/, '')
+  .replaceAll('{{ $image }}', 'quay.io/argoproj/argocd:v3.1.0');
+
+const BUNDLES: [string, string][] = [
+  ...allCases(),
+  ...RULES.map(({ id, example }): [string, string] => [`the example of ${id}`, renderYaml(example.failing)]),
+  ['a sidecar with no plugin.yaml', renderYaml({ without: ['config'] })],
+  ['the example chart', CHART],
+];
+
+/** What the webhook stores, when it may read everything, without its record. */
+async function stored(objects: any[]): Promise<unknown[]> {
+  const review = webhookOver(laterSource(() => objects));
+  const results = [];
+  for (const object of objects) {
+    const result = patched(
+      object,
+      await review('mutate', object, { namespace: object.metadata?.namespace ?? 'argocd' }),
+    );
+    delete result.metadata?.annotations?.[RECORD_ANNOTATION];
+    if (!object.metadata?.annotations) delete result.metadata?.annotations;
+    results.push(result);
+  }
+  return results;
+}
+
+test.each(BUNDLES)('after fix, %s is what the webhook would store', async (_, text) => {
+  const { files, unmet } = await fixed({ 'a.yaml': text });
+  expect(unmet).toBe(0);
+  expect(objectsIn(files['a.yaml']!)).toEqual(await stored(objectsIn(text)));
+  expect((await checked(files)).findings.filter(({ repairable }) => repairable)).toEqual([]);
+  expect((await fixed(files)).changed).toEqual([]);
+});
+
+test('those bundles exercise every rule that can repair', async () => {
+  const repaired = new Set<string>();
+  for (const [, text] of BUNDLES) {
+    for (const { rule, repairable } of (await checked({ 'a.yaml': text })).findings) if (repairable) repaired.add(rule);
+  }
+  expect([...repaired].sort()).toEqual(RULES.flatMap(({ id, repairs }) => (repairs ? id : [])).sort());
+});
