@@ -26,8 +26,8 @@ export class RecentReads {
     this.entries.delete(key);
   }
 
-  /** A ConfigMap of this namespace is about to change. */
-  forgetNamespace(namespace: string): void {
-    for (const [key, entry] of this.entries) if (entry.namespace === namespace) this.entries.delete(key);
+  /** A ConfigMap is about to change, which outdates what any other object of its namespace has read. */
+  forgetOthers(own: string, namespace: string): void {
+    for (const [key, entry] of this.entries) if (entry.namespace === namespace && key !== own) this.entries.delete(key);
   }
 }

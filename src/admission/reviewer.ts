@@ -99,7 +99,7 @@ export function createReviewer(engine: Engine, source: ObjectSource, settings: R
     // Applications have the same neighbours, and come in thousands.
     const applications = `Application/${object.namespace}`;
     const key = `${isApplication(object) ? applications : identityOf(object)}/${dryRun}`;
-    if (object.kind === 'ConfigMap') recent.forgetNamespace(object.namespace);
+    if (object.kind === 'ConfigMap') recent.forgetOthers(key, object.namespace);
     else if (!isApplication(object)) recent.forget(`${applications}/false`);
     try {
       for (;;) {

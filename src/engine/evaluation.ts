@@ -19,14 +19,24 @@ export interface Crash {
   error: string;
 }
 
+interface Check<H extends Hook> {
+  rule: Rule;
+  check: NonNullable<Hooks[H]>;
+}
+
 export interface Selection {
   /** The rules that have each hook. */
-  byHook: { [H in Hook]: readonly Rule[] };
+  byHook: { [H in Hook]: readonly Check<H>[] };
   overrides: Config['rules'];
 }
 
 export function select(rules: readonly Rule[], overrides: Config['rules']): Selection {
-  const having = (hook: Hook): Rule[] => rules.filter((rule) => rule[hook] && overrides.get(rule.id) !== 'off');
+  const having = <H extends Hook>(hook: H): Check<H>[] =>
+    rules.flatMap((rule) => {
+      const hooks: Hooks = rule;
+      const check = hooks[hook];
+      return check && overrides.get(rule.id) !== 'off' ? [{ rule, check }] : [];
+    });
   return {
     overrides,
     byHook: {
@@ -146,10 +156,9 @@ export class Evaluation {
   }
 
   private ask<H extends Hook>(hook: H, subject: Subjects[H], where: Standpoint): void {
-    for (const rule of this.selection.byHook[hook]) {
+    for (const { rule, check } of this.selection.byHook[hook]) {
       try {
-        const hooks: Hooks = rule;
-        for (const report of hooks[hook]?.(subject, this.world) ?? []) this.add(rule, report, where);
+        for (const report of check(subject, this.world)) this.add(rule, report, where);
       } catch (error) {
         if (error instanceof LimitError) throw error;
         if (!this.crashes.some((crash) => crash.rule === rule.id))

@@ -67,7 +67,8 @@ function countCollections(body: Uint8Array): number {
 function fitsDepth(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return true;
   if (levels === 0) return false;
-  if (Array.isArray(value)) return value.every((item) => fitsDepth(item, levels - 1));
-  for (const key in value) if (!fitsDepth((value as Record<string, unknown>)[key], levels - 1)) return false;
+  if (Array.isArray(value)) {
+    for (const item of value) if (!fitsDepth(item, levels - 1)) return false;
+  } else for (const key in value) if (!fitsDepth((value as Record<string, unknown>)[key], levels - 1)) return false;
   return true;
 }

@@ -23,6 +23,7 @@ export class Pod {
   readonly containers: readonly Container[];
   /** Some volume's name is a template, so any mount may be declared. */
   readonly hasUnnamedVolumes: boolean;
+  private readonly neighboursByName = new Map<string, { kind: Kind; lookup: Lookup<KubeObject> }>();
   private mounted: ReadonlySet<string> | undefined;
   private injector: boolean | undefined;
 
@@ -83,7 +84,12 @@ export class Pod {
   }
 
   neighbour(kind: Kind, name: string): Lookup<KubeObject> {
-    return name && isKnown(name) ? this.neighbours.get(kind, this.object.namespace, name) : UNSEEN;
+    // Every variable that a script reads is looked up in the same few sources.
+    const known = this.neighboursByName.get(name);
+    if (known?.kind === kind) return known.lookup;
+    const lookup = name && isKnown(name) ? this.neighbours.get(kind, this.object.namespace, name) : UNSEEN;
+    this.neighboursByName.set(name, { kind, lookup });
+    return lookup;
   }
 
   private declare(volume: Volume): void {

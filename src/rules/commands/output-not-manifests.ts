@@ -31,7 +31,7 @@ function explainsFailure(call: Call): boolean {
 
 /** Why a spelt-out result is no stream of objects. */
 function shapeFault(text: string): string | undefined {
-  for (const document of splitDocuments(text)) {
+  for (const document of text ? splitDocuments(text) : []) {
     const value = valueIn(document.text);
     if (value === undefined || value === null) continue;
     if (!isMap(value)) return Array.isArray(value) ? 'a list, not objects' : 'plain text';

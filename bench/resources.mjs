@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { importTypeScript, installAndBuild } from './lib/setup.mjs';
-import { loadHarness } from './lib/tools.mjs';
+import { importTypeScript, installAndBuild } from '../scripts/lib/setup.mjs';
+import { loadHarness } from '../scripts/lib/tools.mjs';
 
 const IDLE_SECONDS = 30;
 const REVIEWS = 8000;
