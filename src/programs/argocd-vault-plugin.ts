@@ -63,7 +63,14 @@ function* valueMistakes(call: Call, line: CommandLine): Generator<Mistake> {
     };
   }
   const config = line.get('--config-path');
-  if (config?.text && isKnown(config.text) && !secret && !line.uncertain && !CONFIG_EXTENSIONS.test(config.text)) {
+  if (
+    config?.text &&
+    config.text !== '-' &&
+    isKnown(config.text) &&
+    !secret &&
+    !line.uncertain &&
+    !CONFIG_EXTENSIONS.test(config.text)
+  ) {
     const message = `-c names ${quote(config.text)}, whose extension tells ${AVP} no format ("Unsupported Config Type").`;
     yield {
       arg: config,

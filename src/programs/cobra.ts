@@ -29,7 +29,11 @@ export function* flagMistakes(
       arg: stranger,
       subject: stranger.text,
       message: `${program} has no flag ${quote(stranger.text)}, and stops with "unknown flag".`,
-      fix: match ? `Write ${match}.` : `Remove it; "${program} --help" lists the flags.`,
+      fix: match
+        ? `Write ${match}.`
+        : /\s/.test(stranger.text)
+          ? 'Give the flag and its value as two items.'
+          : `Remove it; "${program} --help" lists the flags.`,
       proven: complete && line.strangerIsSure,
     };
   }

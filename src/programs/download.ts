@@ -32,7 +32,8 @@ export function downloadOf({ name, args, program }: Call): Download | undefined 
   if (program !== download) return undefined;
   const line = new CommandLine(args, name === 'curl' ? CURL_FLAGS : WGET_FLAGS);
   const [url, another] = [...line.operands, ...line.all('--url')];
-  if (!url || another || line.strangers.length > 0) return undefined;
+  // curl expands braces and ranges into several downloads.
+  if (!url || another || line.strangers.length > 0 || /[{[]/.test(url.text)) return undefined;
   if (name === 'wget') {
     const file =
       line.get('--output-document')?.text ?? `${line.get('--directory-prefix')?.text ?? '.'}/${lastSegment(url.text)}`;

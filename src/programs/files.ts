@@ -2,7 +2,7 @@ import { type Effect, NOTHING, type Output, type Program } from '../model/knowle
 import type { Call } from '../model/run/call.ts';
 import { CommandLine, flagTable, type FlagTable } from '../model/run/flags.ts';
 import { isKnown } from '../text/unknown.ts';
-import { DATA, fill, POSSIBLE_CHATTER, SILENT } from './basics.ts';
+import { DATA, fill, POSSIBLE_CHATTER, READS_ONLY, SILENT } from './basics.ts';
 
 const COPY_FLAGS =
   flagTable(`-r,-R,--recursive -a,--archive -f,--force -n,--no-clobber -p,--preserve -v,--verbose -u,--update
@@ -56,7 +56,8 @@ export const fileTools: readonly Program[] = [
     return transfers(line)?.map((transfer) => ({ op: 'copy', ...transfer, executable }));
   }),
   fileTool(['ln'], LINK_FLAGS, (line) =>
-    transfers(line)?.map((transfer) => ({ op: line.has('--symbolic') ? 'link' : 'copy', ...transfer })),
+    // A hard link shares its mode with a file that may still change.
+    transfers(line)?.map((transfer) => (line.has('--symbolic') ? { op: 'link', ...transfer } : fill(transfer.to))),
   ),
   fileTool(['mkdir'], MKDIR_FLAGS, (line) => line.operands.map(({ text }) => ({ op: 'mkdir', path: text }))),
   fileTool(['touch'], PLAIN_FLAGS, (line) => line.operands.map(({ text }) => ({ op: 'create', path: text }))),
@@ -75,5 +76,10 @@ export const fileTools: readonly Program[] = [
   { ...fileTool(['tee'], PLAIN_FLAGS, (line) => line.operands.map(({ text }) => fill(text))), prints: () => DATA },
   { names: ['chown'], ...SILENT, writes: () => [{ op: 'chown', path: '/' }] },
   // A removed file still counts as there, which can hide a fault but never invent one.
-  { names: ['rm', 'rmdir', 'chgrp', 'sync', 'sleep', 'umask'], ...SILENT },
+  {
+    names: ['rm', 'rmdir', 'chgrp', 'sleep', 'umask'],
+    ...READS_ONLY,
+    prints: ({ args }) =>
+      args.length === 0 || args.some(({ text }) => /^-\w{0,3}v|^--verbose/.test(text)) ? POSSIBLE_CHATTER : NOTHING,
+  },
 ];

@@ -149,7 +149,9 @@ export function* helmMistakes(call: Call): Generator<Mistake> {
       arg: name,
       subject: 'release name',
       message,
-      fix: 'Use at most 53 lower-case letters, digits, "-" and ".". A variable in single quotes is not expanded.',
+      fix: /^\.|\//.test(name.text)
+        ? 'Put the name before the chart: helm template NAME CHART.'
+        : 'Use at most 53 lower-case letters, digits, "-" and ".". A variable in single quotes is not expanded.',
       proven: true,
     };
   }
@@ -191,7 +193,9 @@ export const helm: Program = {
     !subcommandMistakes(call).next().done
       ? []
       : /^(?:template|dep\w*|repo|registry|version|lint)\b/.test(action(call)) && !lineOf(call).has('--output-dir')
-        ? [fill('./charts')]
+        ? homesWrittenBy(call).length > 0
+          ? [fill('./charts')]
+          : []
         : undefined,
   prints: output,
   reads: (call) =>

@@ -35,15 +35,15 @@ function hasArgument({ args }: Call, pattern: RegExp): boolean {
   return args.some(({ text }) => pattern.test(text));
 }
 
+const QUIET = /^(?:-[a-df-zA-Z]{0,9}q[a-zA-Z]{0,9}|--quiet|--silent)$/;
+
 const grep: Program = {
   names: ['grep', 'egrep', 'fgrep'],
   asks: true,
   ...READS_ONLY,
   // After -e, a word that looks like -q is the pattern.
-  prints: (call) =>
-    hasArgument(call, /^(?:-[a-df-zA-Z]{0,9}q[a-zA-Z]{0,9}|--quiet|--silent)$/) && !hasArgument(call, /^--$/)
-      ? NOTHING
-      : DATA,
+  prints: ({ args }) =>
+    args.some(({ text }, at) => QUIET.test(text) && !/^-[e-]$/.test(args[at - 1]?.text ?? '')) ? NOTHING : DATA,
 };
 
 const ACTIONS = /^-(?:exec|execdir|ok|fprint|fprintf)$|^\0$/;
@@ -84,7 +84,7 @@ export const textTools: readonly Program[] = [
   grep,
   find,
   editors,
-  { names: ['true', ':'], ...SILENT },
+  { names: ['true', ':', 'sync'], ...SILENT },
   { names: ['test', '[', '[[', 'false'], asks: true, ...SILENT },
   {
     names: words('pwd date id whoami hostname uname'),

@@ -17,10 +17,10 @@ export function named(container: Container): string {
   return `${container.isInit ? 'init container' : 'container'} "${container.name}"`;
 }
 
-/** Who runs a command: `generate`, or `init container "x"`. */
+/** Who runs a command: `the generate command`, or `init container "x"`. */
 export function runner({ phase, container }: Run): string {
   if (phase === 'start') return named(container);
-  return phase === 'parameters' ? 'parameters.dynamic' : phase;
+  return `the ${phase === 'parameters' ? 'parameters.dynamic' : phase} command`;
 }
 
 export function capitalised(text: string): string {

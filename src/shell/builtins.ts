@@ -89,7 +89,7 @@ export const STATE_BUILTINS = new Map<string, Builtin>([
     name,
     (_, state, context) => obscure(state, context),
   ]),
-  ...'break continue wait ulimit kill shopt let unalias jobs times disown compgen caller dirs'
+  ...'break continue wait ulimit kill shopt let unalias jobs times disown compgen complete caller dirs fg bg'
     .split(' ')
     .map((name): [string, Builtin] => [name, ignored]),
   ['hash', (args, _, context) => operands(args).forEach((name) => context.host.probe(name.text))],

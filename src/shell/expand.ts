@@ -8,6 +8,8 @@ export interface Expander {
   variable(name: string, offset: number, use: { quoted: boolean; guarded: boolean }): string | undefined;
   /** The positional parameters from $1, if known. */
   readonly parameters: readonly Word[] | undefined;
+  /** The script has set IFS. */
+  readonly splitsOddly: boolean;
   assign(name: string): void;
   substitute(script: Ast.ParsedScript | undefined, optional: boolean): void;
   badSubstitution(what: string, offset: number): void;
@@ -100,6 +102,7 @@ export function expandWord(word: Ast.Word, shell: Expander, guarded: boolean): W
     if (part.type === 'DoubleQuoted') splits ||= /\$\{?@|\[@\]/.test(part.text);
     else if (part.type === 'Literal') splits ||= !isKnown(value);
     else if (!NEVER_SPLIT.has(part.type)) {
+      if (shell.splitsOddly) value = UNKNOWN;
       if (word.parts.length === 1 && !/[\0*?[]/.test(value)) {
         return value.split(/\s+/).flatMap((field) => (field ? [{ text: field, splits: false, offset }] : []));
       }

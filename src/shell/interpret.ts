@@ -2,6 +2,7 @@ import { LimitError, LIMITS } from '../text/limits.ts';
 import { UNKNOWN } from '../text/unknown.ts';
 import { obscure } from './builtins.ts';
 import type { Flow, Host, Word } from './command.ts';
+import { chosenItems, knownAnswer } from './decide.ts';
 import { touch } from './expand.ts';
 import { redirected } from './redirect.ts';
 import type { Scope } from './scope.ts';
@@ -81,18 +82,12 @@ function walk(node: Ast.SyntaxNode, outer: Context, state: State): boolean {
 function control(node: Ast.SyntaxNode, context: Context, state: State): void {
   switch (node.type) {
     case 'If':
-      walk(node.clause, tested(context), state);
-      branch(node.then, context, state);
-      for (const elif of node.elif) {
-        branch(elif.clause, tested(context), state);
-        branch(elif.then, context, state);
-      }
-      if (node.else) branch(node.else, { ...context, fallback: context.last && context.certain }, state);
+      return conditional(node, context, state);
+    case 'Case': {
+      const { items, sure } = chosenItems(node, expander(context, state));
+      for (const { body } of items) (sure ? walk : branch)(body, context, state);
       return;
-    case 'Case':
-      touch(node.word, expander(context, state), true);
-      for (const item of node.items) branch(item.body, context, state);
-      return;
+    }
     case 'While':
       walk(node.clause, tested(context), state);
       return branch(node.body, { ...context, last: false }, state);
@@ -120,6 +115,21 @@ function control(node: Ast.SyntaxNode, context: Context, state: State): void {
     default:
       obscure(state, context);
   }
+}
+
+function conditional(node: Ast.If, context: Context, state: State): void {
+  // Whether every clause so far is known to be false.
+  let sure = true;
+  for (const { clause, then } of [node, ...node.elif]) {
+    const answer = knownAnswer(clause, expander(context, state));
+    if (answer === false) continue;
+    if (answer && sure) return void walk(then, context, state);
+    (sure ? walk : branch)(clause, tested(context), state);
+    branch(then, context, state);
+    sure = false;
+  }
+  if (node.else && sure) walk(node.else, context, state);
+  else if (node.else) branch(node.else, { ...context, fallback: context.last && context.certain }, state);
 }
 
 function expander(context: Context, state: State): SimpleCommand {

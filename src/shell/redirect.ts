@@ -41,7 +41,7 @@ export function redirected(
     if (descriptor === 1) stdout = streamAfter(redirect, text, stdout);
     if (redirect.operator.startsWith('&'))
       context.host.bashism({ what: 'the &> redirection', offset: redirect.pos, fatal: false });
-    if (redirect.operator !== '>&' && !text.startsWith('/dev/')) {
+    if (redirect.operator !== '>&' && !/^\/(?:dev|proc)\//.test(text)) {
       context.host.write({ text, splits: false, offset: redirect.target.pos }, state.scope, flowOf(context, state));
     }
   }

@@ -34,6 +34,10 @@ export class SimpleCommand implements Expander {
     return this.state.parameters;
   }
 
+  get splitsOddly(): boolean {
+    return this.state.scope.binds('IFS');
+  }
+
   variable(name: string, offset: number, use: { quoted: boolean; guarded: boolean }): string | undefined {
     const { scope, parameters } = this.state;
     if (/^[1-9]$/.test(name)) {

@@ -41,7 +41,7 @@ export interface Source {
 /** A template expression, or a variable that some other tool fills in, is unknown. */
 export function literal(value: unknown): string {
   const text = withoutTemplates(textOf(value));
-  return isPlaceholder(text) && !text.includes(UNKNOWN) ? UNKNOWN : text;
+  return (isPlaceholder(text) || text.includes('$(')) && !text.includes(UNKNOWN) ? UNKNOWN : text;
 }
 
 function inputsOf(plugin: Fields, field: 'env' | 'parameters', place: Place): Input[] {

@@ -1,3 +1,4 @@
+import { isPlaceholder } from '../../text/unknown.ts';
 import { valueIn } from '../../yaml/parse.ts';
 import { entryOf } from '../data.ts';
 import { dig, textOf } from '../fields.ts';
@@ -38,6 +39,7 @@ export class Installation {
     this.complete =
       this.repoServers.length > 0 &&
       this.plugins.length === this.sidecars.length &&
+      this.plugins.every(({ spec }) => !isPlaceholder(spec.fullName)) &&
       this.repoServers.every((workload) => !workload.mayHideSidecars);
     const versions = new Set(this.repoServers.map((workload) => workload.version));
     this.version =

@@ -1,5 +1,6 @@
 import { isKnown } from '../../text/unknown.ts';
 import { memoized } from '../lookup.ts';
+import { isWithin, parentOf } from '../paths.ts';
 import { Container, type Location } from '../pod/container.ts';
 import { type Directory, Sidecar, socketDirectory } from './sidecar.ts';
 
@@ -28,7 +29,8 @@ export const socketLink = memoized((sidecar: Sidecar): SocketLink | undefined =>
     watched.path,
     ...[ownLocation, watchedLocation].map((each) => (each ? each.mount.name + each.inVolume : '')),
   ];
-  if (!names.every(isKnown) || container.hasUnplacedMounts || main.container.hasUnplacedMounts)
+  const linked = sidecar.start.writes.some(({ op, path }) => op === 'link' && isWithin(own.path, parentOf(path)));
+  if (linked || !names.every(isKnown) || container.hasUnplacedMounts || main.container.hasUnplacedMounts)
     return { ...link, shared: undefined };
   if (ownLocation && names[2] === names[3]) return { ...link, shared: true };
   // Two claims or host paths may be the same storage under different names.

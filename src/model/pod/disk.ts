@@ -33,6 +33,8 @@ export class Disk {
     const key = location ? location.mount.name + location.inVolume : `@${container.name}${path}`;
     const file = this.files.get(key);
     if (file?.linksTo !== undefined) {
+      // The kubelet follows a link that a subPath names, within the volume.
+      if (mount?.subPath && mount.path === path) return { state: 'unknown', path, mount };
       const target = links < MOST_LINKS ? this.find(container, file.linksTo, links + 1) : undefined;
       if (target?.state === 'absent') return { state: 'absent', path, mount, proven: false, danglesTo: file.linksTo };
       return target?.state === 'present' ? { ...target, path, mount } : { state: 'unknown', path, mount };

@@ -93,5 +93,8 @@ export function resolveProgram(name: string, scope: Scope, container: Container,
   const path = resolvePath(scope.directory, name);
   if (isKnown(path) && isWithin(path, REPOSITORY))
     return { state: 'repository', touched: disk.wasTouched(container, path) };
-  return fromFile(disk.find(container, path));
+  const lookup = disk.find(container, path);
+  // In most images /bin is a link to /usr/bin, so a mount in either is in both.
+  const twin = /^\/s?bin\//.test(path) ? `/usr${path}` : /^\/usr(\/s?bin\/.*)/.exec(path)?.[1];
+  return lookup.state === 'absent' && twin && container.locate(twin) ? UNRESOLVED : fromFile(lookup);
 }

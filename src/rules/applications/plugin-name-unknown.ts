@@ -5,7 +5,7 @@ import { below } from '../../model/object.ts';
 import { before, since } from '../../model/version.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { didYouMean } from '../../text/suggest.ts';
-import { isKnown } from '../../text/unknown.ts';
+import { isKnown, isPlaceholder } from '../../text/unknown.ts';
 import type { Report, Rule } from '../rule.ts';
 import { provenOrLikely } from '../wording.ts';
 
@@ -42,7 +42,7 @@ function* byName(
     return;
   }
   const versioned = plugins.find(({ spec }) => spec.name === name)?.spec.fullName;
-  if (found || (!complete && !versioned)) return;
+  if (found || (!complete && (!versioned || isPlaceholder(versioned)))) return;
   const served = plugins.map(({ spec }) => spec.fullName);
   yield {
     at,
@@ -52,7 +52,9 @@ function* byName(
       : `No sidecar serves a plugin named ${quote(name)}, so ${source.label} fails with "could not find cmp-server plugin with name".`,
     fix: versioned
       ? `Write name: ${versioned}.`
-      : `The repo-server serves ${listed(served)}.${didYouMean(name, served)} The name is metadata.name of plugin.yaml, not that of the container.`,
+      : valueOf(installation.legacyPlugins)?.includes(name)
+        ? 'Serve it from a sidecar: from 2.8 on, configManagementPlugins in argocd-cm is ignored.'
+        : `Add a sidecar for it, or name a plugin that is served: ${listed(served, 'or')}.${didYouMean(name, served)} The name is metadata.name of plugin.yaml, not that of the container.`,
   };
 }
 

@@ -2,6 +2,7 @@ import { literal } from '../../model/argocd/application.ts';
 import { below } from '../../model/object.ts';
 import { baseName, parentOf } from '../../model/paths.ts';
 import { quote } from '../../text/quote.ts';
+import { isKnown } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
 
 export const sourcePathNamesFile: Rule = {
@@ -19,7 +20,7 @@ export const sourcePathNamesFile: Rule = {
     yield {
       at: below(source.place, 'path'),
       message: `source.path of ${source.label} names the file ${quote(baseName(path))}, so it fails with "app path is not a directory" before the plugin runs.`,
-      fix: `Write path: ${path.includes('/') ? parentOf(path) : '.'}.`,
+      fix: `Give the directory that holds it${isKnown(path) ? `: ${quote(path.includes('/') ? parentOf(path) : '.')}` : ''}.`,
     };
   },
 };

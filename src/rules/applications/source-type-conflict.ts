@@ -1,13 +1,21 @@
 import type { Source } from '../../model/argocd/application.ts';
 import { isMap } from '../../model/fields.ts';
 import { below } from '../../model/object.ts';
+import { withoutTemplates } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, provenOrLikely } from '../wording.ts';
 
 /** The controller strips a block that says nothing, so only one with a value counts. */
-function hasValue(value: unknown, depth: number = 0): boolean {
+function hasValue(value: unknown, counts: (leaf: unknown) => boolean = Boolean, depth: number = 0): boolean {
   if (Array.isArray(value)) return value.length > 0;
-  return isMap(value) ? depth < 3 && Object.values(value).some((child) => hasValue(child, depth + 1)) : Boolean(value);
+  return isMap(value)
+    ? depth < 3 && Object.values(value).some((child) => hasValue(child, counts, depth + 1))
+    : counts(value);
+}
+
+/** A value that is only a template may come out empty. */
+function isWrittenOut(value: unknown): boolean {
+  return typeof value === 'string' ? /[^\0\s]/.test(withoutTemplates(value)) : Boolean(value);
 }
 
 export function toolsOf({ fields }: Source): string[] {
@@ -28,7 +36,7 @@ export const sourceTypeConflict: Rule = {
     if (!source.plugin || !tool) return;
     yield {
       at: below(source.place, tool),
-      severity: provenOrLikely(!source.overridable),
+      severity: provenOrLikely(!source.overridable && hasValue(source.fields[tool], isWrittenOut)),
       message: `A source of ${source.label} has both ${tool} and plugin, which Argo CD refuses with "multiple application sources defined: ${capitalised(tool)},Plugin".`,
       fix: `Remove the ${tool} block, and pass its settings to the plugin through plugin.env or plugin.parameters.`,
     };

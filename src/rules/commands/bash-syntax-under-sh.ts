@@ -36,7 +36,7 @@ export const bashSyntaxUnderSh: Rule = {
       at: found.place,
       subject: run.phase,
       severity: failureOf(run, isFatal(found) && image.proven),
-      message: `The script of ${runner(run)} uses ${found.what}, which is bash syntax, but sh is ${image.sh === 'busybox' ? 'busybox' : 'dash'} in this image${isFatal(found) ? ' and stops there' : ''}.`,
+      message: `The script of ${runner(run)} uses ${found.what}, which is bash syntax, but sh is ${image.sh === 'busybox' ? 'busybox' : 'dash'} in this image${isFatal(found) ? ', and stops there with an error' : ', so that step may fail or go the wrong way'}.`,
       fix: `Run the script with bash in place of sh${image.sh === 'busybox' ? ', in an image that has it' : ''}.`,
     };
   },

@@ -1,10 +1,14 @@
 import type { Call } from '../../model/run/call.ts';
+import { shell } from '../../programs/shell.ts';
 import { quote } from '../../text/quote.ts';
 import type { Report, Rule } from '../rule.ts';
 import { failureOf, runner } from '../wording.ts';
 import { type LiteralSyntax, literalSyntax } from './shell-syntax.ts';
 
 const FIX = 'Run it through a shell, with the whole line as one item: command: [sh, -c], args: ["…"].';
+
+const SPLIT =
+  'Give each word as an item of its own, or give the whole line to a shell: command: [sh, -c], args: ["…"].';
 
 function describe({ arg, what }: LiteralSyntax, call: Call): Pick<Report, 'message' | 'fix'> {
   const who = runner(call.run);
@@ -16,7 +20,7 @@ function describe({ arg, what }: LiteralSyntax, call: Call): Pick<Report, 'messa
   if (arg !== call.command)
     return {
       message: `${call.name} receives ${shown} as one argument, spaces and all, so ${who} fails.`,
-      fix: `Give each word as an item of its own. Or: ${FIX}`,
+      fix: call.program === shell ? 'Give -c as one item, and the script as the next.' : SPLIT,
     };
   if (word === arg.text && /["']/.test(word)) {
     const message = `The program name of ${who}, ${word}, holds a stray quote, so it fails with "executable file not found".`;
@@ -24,7 +28,7 @@ function describe({ arg, what }: LiteralSyntax, call: Call): Pick<Report, 'messa
   }
   return {
     message: `No shell runs ${who}, so ${shown} is taken as the name of one program: "executable file not found".`,
-    fix: `Give each word as an item of its own. Or: ${FIX}`,
+    fix: SPLIT,
   };
 }
 

@@ -8,7 +8,7 @@ import { commandName, literalResult, printers } from './output.ts';
 import { isMisassembled } from './shell-syntax.ts';
 
 const MANIFEST_LINE =
-  /^(?:[\s#{}[\]"'\0]|-|\.\.\.|$|(?:apiVersion|kind|metadata|spec|data|stringData|type|items|rules|subjects|roleRef):)/;
+  /^(?:[\s#%{}[\]"'\0]|null$|-|\.\.\.|$|(?:apiVersion|kind|metadata|spec|data|stringData|type|items|rules|subjects|roleRef):)/;
 
 /** Whether a printed text is a message for people. `sure` when no manifest can hold that line. */
 function chatterIn(text: string, next: Call | undefined): { sure: boolean } | undefined {
@@ -34,7 +34,7 @@ function shapeFault(text: string): string | undefined {
   for (const document of text ? splitDocuments(text) : []) {
     const value = valueIn(document.text);
     if (value === undefined || value === null) continue;
-    if (!isMap(value)) return Array.isArray(value) ? 'a list, not objects' : 'plain text';
+    if (!isMap(value)) return Array.isArray(value) ? 'a list' : 'plain text';
     if (!Object.keys(value).some((key) => key.toLowerCase() === 'kind')) return 'an object with no kind';
   }
   return undefined;
@@ -59,7 +59,7 @@ export const outputNotManifests: Rule = {
       yield {
         at: calls[0].command.place,
         subject: 'shape',
-        message: `generate prints ${fault} on stdout, which Argo CD cannot parse as manifests.`,
+        message: `generate prints ${fault} on stdout, but Argo CD needs a stream of objects with a kind: "failed to unmarshal manifest".`,
         fix,
       };
       return;
@@ -85,7 +85,7 @@ export const outputNotManifests: Rule = {
           at: call.command.place,
           subject: commandName(call),
           severity: provenOrLikely(chatter.sure && flow.certain && !midManifest),
-          message: `"${commandName(call)}" in generate ${chatter.sure ? 'prints' : 'can print'} messages on stdout, and Argo CD parses all of stdout as manifests.`,
+          message: `"${commandName(call)}" in generate ${chatter.sure ? 'prints' : 'can print'} messages on stdout, and Argo CD parses all of stdout as manifests: "failed to unmarshal manifest".`,
           fix:
             call.args.length === 0 && call.startedBy === 'list'
               ? 'Give it the subcommand that renders.'

@@ -22,7 +22,7 @@ export const fileNotFound: Rule = {
       at: place,
       subject: file.path,
       severity: failureOf(run, file.proven && flow.essential),
-      message: `${capitalised(runner(run))} needs ${file.path}, which is not in ${named(run.container)}: "No such file or directory".`,
+      message: `${capitalised(runner(run))} needs ${file.path}, which is not in ${run.phase === 'start' ? 'that container' : named(run.container)}: "No such file or directory".`,
       fix:
         siblings.length > 0
           ? `Its volume has ${listed(siblings)}; use one of those.`

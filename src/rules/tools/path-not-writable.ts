@@ -66,7 +66,7 @@ export const pathNotWritable: Rule = {
             container.locate(write.path) !== undefined ||
             (readOnly && container.image.env !== undefined)),
       ),
-      message: `${capitalised(runner(run))} writes to ${write.path}, which ${readOnly ? 'is read-only' : `user ${container.user} may not write to`} in ${run.phase === 'start' ? 'that container' : named(container)}.`,
+      message: `${capitalised(runner(run))} writes to ${write.path}, which ${readOnly ? 'is read-only' : `user ${container.user} may not write to`} in ${run.phase === 'start' ? 'that container' : named(container)}: "${readOnly ? 'Read-only file system' : 'Permission denied'}".`,
       fix: 'Write into a directory where a writable emptyDir is mounted.',
     };
   },

@@ -1,4 +1,4 @@
-import { baseName, SERVER_PROGRAM } from '../../model/paths.ts';
+import { baseName, parentOf, SERVER_PROGRAM } from '../../model/paths.ts';
 import type { MissingFile } from '../../model/pod/file.ts';
 import type { Call } from '../../model/run/call.ts';
 import { stagedFiles, toolRepair } from '../../repairs/tool.ts';
@@ -21,7 +21,12 @@ function explain(call: Call, file: MissingFile | undefined): { cause: string; fi
   const [staged] = stagedFiles(container, disk, call.name);
   if (staged) {
     const cause = `${named(staged.writer)} leaves it in volume ${quote(staged.volume)} as ${quote(staged.path.slice(1))}, but it is not mounted where the command looks`;
-    return { cause, fix: 'Mount it with subPath into a directory on PATH, or add the directory that has it to PATH.' };
+    const whole = container.mounts.find(({ name, subPath }) => name === staged.volume && !subPath);
+    const there = whole && whole.path + staged.path;
+    const fix = there
+      ? `Call it as ${there}, or add ${parentOf(there)} to PATH.`
+      : `Mount it at /usr/local/bin/${call.name}, with subPath ${quote(staged.path.slice(1))}.`;
+    return { cause, fix };
   }
   if (mount) {
     const written = [...disk.volumeFiles()]

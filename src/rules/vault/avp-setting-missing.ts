@@ -37,6 +37,7 @@ function hint(use: VaultUse, name: string): string {
       (other) =>
         other !== name && [`AVP_${name}`, ENV_PREFIX + name, name.replace('AVP_', '')].includes(other.toUpperCase()),
     ) ??
+    names.find((other) => other !== name && other.startsWith(name)) ??
     closest(
       name,
       names.filter((other) => !KNOWN_SETTINGS.has(other)),

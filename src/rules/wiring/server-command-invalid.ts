@@ -9,7 +9,7 @@ import { capitalised, named, provenOrLikely, reportMistakes } from '../wording.t
 
 const VALUES = {
   '--loglevel': /^(?:trace|debug|info|warn|warning|error|fatal|panic|)$/i,
-  '--logformat': /^(?:json|text)$/i,
+  '--logformat': /^(?:json|text|)$/i,
 };
 
 export const serverCommandInvalid: Rule = {

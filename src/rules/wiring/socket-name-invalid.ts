@@ -2,7 +2,7 @@ import { socketLink } from '../../model/argocd/socket.ts';
 import { parentOf, SOCKET_DIRECTORY } from '../../model/paths.ts';
 import { placeIn } from '../../model/plugin/plugin.ts';
 import { quote } from '../../text/quote.ts';
-import { isKnown } from '../../text/unknown.ts';
+import { isKnown, isPlaceholder } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
 import { provenOrLikely } from '../wording.ts';
 
@@ -16,6 +16,7 @@ export const socketNameInvalid: Rule = {
   example: { failing: { spec: { version: 'release/1' } }, passing: { spec: { version: 'release-1' } } },
   *plugin(plugin) {
     const { spec, sidecar } = plugin;
+    if (isPlaceholder(spec.fullName)) return;
     const directory = sidecar?.socketDirectory ?? { path: SOCKET_DIRECTORY, sure: false };
     const at = placeIn(plugin, ...(spec.version.includes('/') ? ['spec', 'version'] : ['metadata', 'name']));
     const room = LONGEST_SOCKET_PATH - Buffer.byteLength(`${directory.path}/.sock`);

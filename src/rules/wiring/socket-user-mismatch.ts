@@ -1,3 +1,5 @@
+import type { Sidecar } from '../../model/argocd/sidecar.ts';
+import { dig } from '../../model/fields.ts';
 import { below } from '../../model/object.ts';
 import { Container } from '../../model/pod/container.ts';
 import type { Rule } from '../rule.ts';
@@ -10,13 +12,23 @@ function isSure(container: Container): boolean {
   return container.declaredUser !== undefined || container.image.proven;
 }
 
+/** A wrapper, a hook or another container may change the umask, or the socket's mode or owner. */
+function mayOpenSocket({ container, workload }: Sidecar): boolean {
+  if (dig(container.fields.lifecycle, 'postStart')) return true;
+  // Before the socket exists, only a default ACL can change it.
+  return workload.starts.some((run) =>
+    run.calls.some(({ name }) => name === 'setfacl' || (!run.container.isInit && /^(?:umask|chmod|chown)$/.test(name))),
+  );
+}
+
 export const socketUserMismatch: Rule = {
   id: 'socket-user-mismatch',
   severity: 'error',
   summary: 'The sidecar and the repo-server run as different users, so the repo-server may not use the socket.',
   symptom: 'dial unix /home/argocd/cmp-server/plugins/x.sock: connect: permission denied',
   example: { failing: { sidecar: { securityContext: { runAsUser: 1000 } } }, passing: {} },
-  *sidecar({ container, workload, server, start }) {
+  *sidecar(sidecar) {
+    const { container, workload, server, start } = sidecar;
     const main = workload.repoServer?.container;
     const [own, wanted] = [container.user, main?.user];
     // Root may connect to anything.
@@ -25,8 +37,7 @@ export const socketUserMismatch: Rule = {
     if (own === 0 && container.security('runAsNonRoot') === true) return;
     const declared = [container.declaredUser, main.declaredUser];
     if (declared.includes(undefined) && declared.some((user) => (user ?? 0) >= ASSIGNED_USERS)) return;
-    // A wrapper may change the umask, the socket's mode or the user.
-    if (start.calls.some(({ name }) => /^(?:umask|chmod|chown)$/.test(name)) || (!server && own === 0)) return;
+    if (mayOpenSocket(sidecar) || (!server && own === 0)) return;
     const direct = server !== undefined && !start.opaque && start.calls.every((call) => call.program);
     yield {
       at: below(container.place, 'securityContext', 'runAsUser'),

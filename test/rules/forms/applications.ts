@@ -48,6 +48,11 @@ export const APPLICATIONS: Forms = {
     },
     silent: {
       'a template': { objects: [applicationSet({ plugin: { name: '{{plugin}}' } })] },
+      'a version that some tool fills in': {
+        spec: { version: '${VERSION}' },
+        source: { plugin: { name: 'render-v1' } },
+      },
+      'a kustomize variable': { source: { plugin: { name: '$(PLUGIN)' } } },
       'a baked plugin': {
         containers: [sidecarOf({ image: PRIVATE_IMAGE, without: ['config', 'tmp'], sidecar: { name: 'baked' } })],
         source: { plugin: { name: 'baked' } },
@@ -62,6 +67,9 @@ export const APPLICATIONS: Forms = {
       kustomize: { source: { plugin: {}, kustomize: { namePrefix: 'a-' } }, spec: { discover: { fileName: 'a' } } },
       directory: { objects: [applicationSet({ ...RENDER, directory: { recurse: true } })] },
       'one of several sources': { objects: [application([{}, { ...RENDER, helm: { releaseName: 'a' } }])] },
+    },
+    warning: {
+      'a value that may come out empty': { objects: [applicationSet({ ...RENDER, helm: { values: '{{values}}' } })] },
     },
     silent: {
       'an empty block': { source: { ...RENDER, directory: { recurse: false, jsonnet: {} } } },

@@ -129,6 +129,7 @@ export const COMMANDS: Forms = {
       'the switch --release-name': bash('helm template --release-name "$ARGOCD_APP_NAME" .'),
       'operands that a variable may hold': bash('helm template $ARGOCD_ENV_ARGS'),
       'a variable that may be a flag': bash('helm template shop . $ARGOCD_ENV_FLAG values.yaml'),
+      'another separator': sh('IFS=,; flags="--set,a=b c"; helm template . $flags'),
       'values on stdin': bash('echo "$ARGOCD_ENV_VALUES" | helm template . -f -'),
       'flags before the subcommand': exec('helm -n shop template shop .'),
       'a post-renderer path under Helm 3': exec('helm template . --post-renderer /bin/cat'),

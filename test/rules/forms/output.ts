@@ -1,6 +1,7 @@
 import { bash, discover, dynamic, exec, type Forms, init, passing, PRIVATE_IMAGE, script, sh } from './build.ts';
 
 const PRUNING = { ...passing(), application: { syncPolicy: { automated: { prune: true } } } };
+const DISPATCHER = '#!/bin/sh\ncase "$1" in\n  init | prepare) echo preparing ;;\n  *) kustomize build ;;\nesac\n';
 const rules = (rule: object) => ({ spec: { discover: rule } });
 
 export const OUTPUT: Forms = {
@@ -12,6 +13,7 @@ export const OUTPUT: Forms = {
       'a message after the manifests': sh('kustomize build . && echo done'),
       'a message in a function': bash('log() { echo "$1"; }\nlog starting\nkustomize build .'),
       'a mounted script': script('#!/bin/sh\nset -e\necho "==> build"\nkustomize build .\n'),
+      'the branch that its argument chooses': script(DISPATCHER, exec('/scripts/run.sh init')),
       'a version': sh('helm version; helm template .'),
       'a long listing': sh('ls -la; kustomize build .'),
       'the path of a program': sh('which helm && helm template .'),
@@ -43,6 +45,12 @@ export const OUTPUT: Forms = {
       'an echo into a pipe': sh('echo "$ARGOCD_ENV_VALUES" | helm template . -f -'),
       'a substitution': sh('name=$(echo shop); helm template "$name" .'),
       'stdout moved for a while': sh('exec 3>&1 1>&2; echo start; kustomize build . >&3'),
+      'a branch of a case for another job': script(DISPATCHER, exec('/scripts/run.sh generate')),
+      'a branch of an if for another job': script(
+        '#!/bin/sh\nif [ "$1" = init ]; then echo preparing; else kustomize build; fi',
+        exec('/scripts/run.sh generate'),
+      ),
+      'a directive': sh('echo "%YAML 1.1"; echo ---; kustomize build'),
       'chatter in init': init('echo start; helm repo update'),
       'files that find prints': sh("find . -name '*.yaml' -exec cat {} +"),
       'a hidden check for a program': sh('command -v helm >/dev/null && helm template .'),
@@ -145,6 +153,7 @@ export const OUTPUT: Forms = {
     },
     warning: { 'a recursive fileName': rules({ fileName: '**/Chart.yaml' }) },
     silent: {
+      '-q as a pattern': discover('grep -e -q flags.txt'),
       'grep -l': discover("grep -rl '<path:' ."),
       'find -print -quit': discover('find . -name Chart.yaml -print -quit'),
       'a quiet grep that decides a print': discover('find . -type f -exec grep -q sops {} \\; -print'),

@@ -61,6 +61,14 @@ export const TOOLS: Forms = {
       'a glob': ytt(`cd /tmp; curl -fsSLO ${RELEASE}/ytt; chmod +x ytt; mv y* /tools`),
       'a loop': ytt(`for t in ytt kbld; do curl -fsSLo /tools/$t ${RELEASE}/$t; done; chmod +x /tools/*`),
       'an installer from the web': ytt(`curl -fsSL ${RELEASE}/install.sh | sh`),
+      'several URLs in one': ytt(`cd /tools; curl -fsSLO "${RELEASE}/{ytt,kbld}"; chmod +x ytt`),
+      'a link that the subPath names': ytt(
+        `curl -fsSLo /tools/y1 ${RELEASE}/ytt; chmod +x /tools/y1; ln -sf y1 /tools/ytt`,
+      ),
+      '/bin for a mount in /usr/bin': exec(
+        '/bin/ytt',
+        beside({ mounts: [{ name: 'tools', mountPath: '/usr/bin/ytt', subPath: 'ytt' }] }),
+      ),
       'a copy from an image': ytt('cp /ytt /tools/', { installer: { image: PRIVATE_IMAGE } }),
       'a package that is installed first': ytt(`apk add curl; ${FETCH}; chmod +x /tools/ytt`, asRoot),
       'a tool that init builds': { ...init('git clone https://example.com/a /tmp/a'), generate: ['/tmp/a/render'] },
@@ -88,6 +96,7 @@ export const TOOLS: Forms = {
       'no #! line under a shell': script('kustomize build .\n', sh('/scripts/run.sh')),
       'a group that may run it': script(BUILD, { pod: { securityContext: { fsGroup: 999 } } }, 0o750),
       'install, which sets the bit': ytt(`curl -fsSLo /tmp/y ${RELEASE}/ytt; install /tmp/y /tools/ytt`),
+      'a hard link': ytt(`curl -fsSLo /tools/y1 ${RELEASE}/ytt; ln /tools/y1 /tools/ytt; chmod +x /tools/y1`),
       'a recursive chmod': ytt(`${FETCH}; chmod -R 755 /tools`),
       'a copy that is made executable': script(BUILD, sh('cp /scripts/run.sh /tmp/r; chmod +x /tmp/r; /tmp/r'), 0o644),
       'a download for its own user': ytt(`${FETCH}; chmod 700 /tools/ytt`, {
@@ -166,6 +175,7 @@ export const TOOLS: Forms = {
     },
     silent: {
       'the repository': sh('helm template . > all.yaml && kustomize build', { sidecar: READ_ONLY }),
+      "the container's log": sh('echo start > /proc/1/fd/1; kustomize build'),
       'the home directory': init('mkdir -p ~/.config/sops'),
       root: { install: `apk add curl; curl -fsSLo /ytt ${RELEASE}/ytt`, ...asRoot },
       'a directory that exists': init('mkdir -p /tmp /usr/local/bin', { sidecar: READ_ONLY }),

@@ -187,6 +187,10 @@ export const WIRING: Forms = {
       'no mount in a private image': { without: ['socket'], image: PRIVATE_IMAGE },
     },
     silent: {
+      'a link to the mount': sockets(
+        { mountPath: '/s' },
+        { sidecar: { command: ['sh', '-c', `ln -s /s ${SOCKET_MOUNT.mountPath}; exec ${SERVER}`] } },
+      ),
       'a variable that follows the mount': sockets(
         { mountPath: '/sockets' },
         { env: { ARGOCD_PLUGINSOCKFILEPATH: '/sockets' } },
@@ -205,6 +209,17 @@ export const WIRING: Forms = {
     },
     silent: {
       'one user for the pod': { pod: user(1001), sidecar: { securityContext: {} } },
+      'a container that opens the socket to all': {
+        sidecar: user(0),
+        containers: [
+          {
+            name: 'open',
+            image: 'busybox',
+            command: ['sh', '-c', 'while sleep 1; do chmod 777 /s/*; done'],
+            volumeMounts: [{ name: 'plugins', mountPath: '/s' }],
+          },
+        ],
+      },
       'a repo-server that is root': { main: user(0) },
       'a wrapper that sets the umask': { sidecar: { ...user(1000), command: ['sh', '-c', `umask 0; exec ${SERVER}`] } },
       'OpenShift, which assigns the user': operated({ server: { route: { enabled: true } } }),
