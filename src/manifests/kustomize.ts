@@ -11,7 +11,7 @@ import { generate } from './generators.ts';
 import { InputError, type InputFile } from './input.ts';
 import type { Kustomization } from './kustomization.ts';
 import { Merger } from './merge.ts';
-import { isSettingsName, Patcher } from './patches.ts';
+import { isSettingsName, Patcher, type Upstream } from './patches.ts';
 import { type Resource, resourceOf, writtenResource } from './resource.ts';
 import type { Shelf } from './shelf.ts';
 import { imageChanges, replacedFields } from './transformers.ts';
@@ -23,14 +23,19 @@ const UPSTREAM = /argoproj\/argo-cd\b/;
 /** What a build has gathered so far. */
 interface Stage {
   resources: Resource[];
-  /** The release of upstream's manifests, where a URL names one. */
-  version: string | undefined;
-  /** Some resource is out of sight. */
+  /** The URLs among the resources. */
+  remotes: string[];
+  /** A patch, a component or a local file is out of sight, and may have changed anything. */
   unseen: boolean;
 }
 
 function emptyStage(): Stage {
-  return { resources: [], version: undefined, unseen: false };
+  return { resources: [], remotes: [], unseen: false };
+}
+
+function upstreamOf({ remotes }: Stage): Upstream {
+  const url = remotes.find((each) => UPSTREAM.test(each));
+  return { version: /[/=](v\d+\.\d+\.\d+)(?:[&/]|$)/.exec(url ?? '')?.[1], custom: remotes.length > 0 && !url };
 }
 
 /** What `kustomize build` would make of local files, as far as plugins are concerned. Nothing is fetched or run. */
@@ -66,13 +71,13 @@ export class Kustomize {
   build(root: Kustomization): Resource[] {
     this.built = 0;
     this.misses = [];
-    const { resources } = this.accumulate(root, emptyStage(), '', []);
+    const { resources, unseen } = this.accumulate(root, emptyStage(), '', []);
     // What the builds of other software lack is none of our business.
     const isArgocd = (each: Resource): boolean =>
       isRepoServer(each) || each.kind === 'ArgoCD' || each.values.length > 0;
     if (resources.some(isArgocd) || REPO_SERVER_NAME.test(root.document.text))
       for (const miss of this.misses) this.catalogue.leftOut(miss);
-    return resources.map((resource) => this.patcher.finished(resource));
+    return resources.map((resource) => this.patcher.finished(resource, unseen));
   }
 
   private accumulate(own: Kustomization, stage: Stage, outer: string, above: readonly Kustomization[]): Stage {
@@ -94,11 +99,10 @@ export class Kustomize {
     }
     for (const { node, path, inline, target } of own.patches) {
       const documents = path ? this.take(own, path, stage).map(({ document }) => document) : inline;
-      const upstream = { version: stage.version, custom: stage.unseen };
       if (!documents) this.misses.push({ document: own.document, node, reason: 'this patch is not valid YAML' });
       stage.unseen ||= !documents;
       for (const document of documents ?? [])
-        stage.resources = this.patcher.apply({ document, target }, stage.resources, upstream);
+        stage.resources = this.patcher.apply({ document, target }, stage.resources, upstreamOf(stage));
     }
     const replacements = own
       .entries('replacements')
@@ -123,12 +127,12 @@ export class Kustomize {
   ): void {
     const base = this.shelf.kustomizationIn(own.resolve(reference));
     if (base) {
-      const { resources, version, unseen } = this.accumulate(base, emptyStage(), namespace, chain);
+      const { resources, remotes, unseen } = this.accumulate(base, emptyStage(), namespace, chain);
       stage.resources = stage.resources.concat(resources);
-      stage.version ??= version;
+      stage.remotes = stage.remotes.concat(remotes);
       stage.unseen ||= unseen;
-    } else if (REMOTE.test(reference) && UPSTREAM.test(reference)) {
-      stage.version ??= /[/=](v\d+\.\d+\.\d+)(?:[&/]|$)/.exec(reference)?.[1];
+    } else if (REMOTE.test(reference) && !this.shelf.manifests(own.resolve(reference))) {
+      stage.remotes.push(reference);
     } else {
       const entries = this.take(own, reference, stage).filter(({ document }) => dig(document.root.value, 'kind'));
       stage.resources = stage.resources.concat(entries.map(writtenResource));

@@ -22,7 +22,7 @@ export interface Patch {
 }
 
 /** What is known of an Argo CD install that is not in the input. */
-interface Upstream {
+export interface Upstream {
   version?: string | undefined;
   /** It is not upstream's own, so it may differ from the stock layout in any way. */
   custom?: boolean;
@@ -126,16 +126,15 @@ export class Patcher {
   /** Patches that are all for one repo-server: `base`, or else the stock layout. */
   applyAll(patches: readonly Document[], base: Resource | undefined): Resource {
     const start = base ?? stockWorkload(patches, {});
-    return this.finished(
-      patches.reduce((resource, patch) => this.patched(resource, patch), start),
-      true,
-    );
+    const result = patches.reduce((resource, patch) => this.patched(resource, patch), start);
+    return this.finished(result, false);
   }
 
-  /** A container that is left with no image comes from a patch or a base that is not in the input. */
-  finished(resource: Resource, loose: boolean = false): Resource {
-    if (!(loose || resource.derived?.assumed) || !lacksImage(resource)) return resource;
-    return withUnseenParts(this.changed(resource, []));
+  /** A container that is left with no image also shows that some patch or base is not in the input. */
+  finished(resource: Resource, unseen: boolean): Resource {
+    return isRepoServer(resource) && (unseen || lacksImage(resource))
+      ? withUnseenParts(this.changed(resource, []))
+      : resource;
   }
 
   changed(original: Resource, changes: readonly Change[]): Resource {

@@ -34,7 +34,7 @@ export interface Located {
 }
 
 /** Where a child is written: a scalar's own text, or the key of anything larger. */
-export function offsetOfChild(parent: YamlNode, step: string | number, child: YamlNode): number {
+function offsetOfChild(parent: YamlNode, step: string | number, child: YamlNode): number {
   const inline = child.kind === 'scalar' && child.style !== 'block' && child.end > child.start;
   if (parent.kind !== 'map' || (inline && !child.shared)) return child.start;
   return parent.entries.get(String(step))?.keyStart ?? child.start;

@@ -2,6 +2,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { load } from 'js-yaml';
 import { beforeAll, expect, test } from 'vitest';
 import { folderOf } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
@@ -68,18 +69,31 @@ async function expectWorking(bin: string): Promise<void> {
   }
 }
 
-test('works when installed globally from npm pack', { timeout: TIMEOUT_MS }, async () => {
+test('works when installed from npm pack', { timeout: TIMEOUT_MS }, async () => {
   const prefix = folderOf({});
-  await npm(prefix, 'pack', `git+${pathToFileURL(repository).href}`);
+  await npm(repository, 'pack', '--pack-destination', prefix);
   await npm(prefix, 'install', '--global', '--prefix', prefix, `./${readdirSync(prefix)[0]}`);
   await expectWorking(join(prefix, 'bin'));
-  expect(readdirSync(join(prefix, 'lib/node_modules/cmp-guard'))).toEqual(
-    expect.arrayContaining(['helm-plugin', 'schemas']),
-  );
+  const installed = readdirSync(join(prefix, 'lib/node_modules/cmp-guard'));
+  expect(installed).toEqual(expect.arrayContaining(['helm-plugin', 'schemas']));
 });
 
-test('works when installed into a project from a git URL', { timeout: TIMEOUT_MS }, async () => {
-  const project = folderOf({ 'package.json': '{"private": true}' });
-  await npm(project, 'install', `git+${pathToFileURL(repository).href}`);
-  await expectWorking(join(project, 'node_modules/.bin'));
+test('works when installed from a git URL, as pre-commit does it', { timeout: TIMEOUT_MS }, async () => {
+  const prefix = folderOf({});
+  await npm(
+    prefix,
+    'install',
+    '--global',
+    '--install-links',
+    '--prefix',
+    prefix,
+    `git+${pathToFileURL(repository).href}`,
+  );
+  await expectWorking(join(prefix, 'bin'));
+
+  const [hook] = load(readFileSync('.pre-commit-hooks.yaml', 'utf8')) as any[];
+  const [command, ...args] = [...hook.entry.split(' '), ...hook.args];
+  const cwd = folderOf({ 'deep/down/a.yaml': readFileSync('examples/broken-plugin.yaml') });
+  expect(hook.pass_filenames).toBe(false);
+  expect(await run(join(prefix, 'bin', command), args, { cwd })).toMatchObject({ status: 1, stderr: '' });
 });

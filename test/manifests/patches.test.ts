@@ -1,10 +1,11 @@
 // Patches whose base is partly or wholly out of sight.
 import { expect, test } from 'vitest';
-import { checked, placeOf } from '../support/cli.ts';
+import { checked, fixed, placeOf } from '../support/cli.ts';
 import {
   configMap,
   definition,
   deployment,
+  FORMS,
   helmRelease,
   jsonPatch,
   mergePatch,
@@ -54,6 +55,10 @@ const CORRECT: Record<string, Record<string, string>> = {
     'https://git.example.com/platform/argocd?ref=main',
     mergePatch(UNDECLARED),
   ),
+  'a workload under a remote component': {
+    'all.yaml': `${configMap(WORKING)}---\n${deployment(UNDECLARED)}`,
+    'kustomization.yaml': 'resources: [all.yaml]\ncomponents: [https://git.example.com/volumes]\n',
+  },
   'an image that a replacement fills in': {
     ...over(
       UPSTREAM,
@@ -87,7 +92,20 @@ test.each(Object.entries(CORRECT))('%s is judged, and gives no error or warning'
 });
 
 test("over upstream's manifests, an undeclared volume is proved", async () => {
-  expect((await checked(over(UPSTREAM, mergePatch(UNDECLARED)))).rules).toEqual(['volume-undeclared']);
+  for (const base of [UPSTREAM, `${UPSTREAM}', 'https://example.com/crds.yaml`])
+    expect((await checked(over(base, mergePatch(UNDECLARED)))).rules).toEqual(['volume-undeclared']);
+});
+
+test('a patch of an ArgoCD resource is marked and repaired in the patch', async () => {
+  const resource = FORMS['an ArgoCD resource']!.files(UNDECLARED)['a.yaml']!;
+  const files = {
+    ...CM,
+    'base.yaml': `${resource.split('  repo:')[0]}  repo: {replicas: 2}\n`,
+    'patch.yaml': resource,
+    'kustomization.yaml': 'resources: [base.yaml, cm.yaml]\npatches: [{path: patch.yaml}]\n',
+  };
+  expect((await checked(files)).errors).toMatchObject([{ rule: 'volume-undeclared', ...placeOf(files, 'scratch') }]);
+  expect(await fixed(files)).toMatchObject({ changed: ['patch.yaml'], unmet: 0 });
 });
 
 test("the version in upstream's URL is the repo-server's", async () => {
