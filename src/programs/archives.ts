@@ -27,6 +27,11 @@ const tar: Program = {
   writes(call) {
     const line = tarLine(call);
     if (!line || line.has('--to-stdout')) return line && [];
+    const members = line.operands.map(({ text }) => text);
+    const [directory, another] = line.all('--directory');
+    const named =
+      members.length > 0 && members.every((name) => /^[\w./-]+$/.test(name)) && !line.has('--strip-components');
+    if (named && !another) return members.map((name) => fill(`${directory?.text ?? '.'}/${name}`));
     return line.has('--directory') ? line.all('--directory').map(({ text }) => fill(text)) : [fill('.')];
   },
   prints(call) {

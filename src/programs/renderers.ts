@@ -1,5 +1,5 @@
 import { COMPONENTS } from '../model/argocd/workload.ts';
-import type { Output, Program } from '../model/knowledge.ts';
+import type { Effect, Output, Program } from '../model/knowledge.ts';
 import type { Call } from '../model/run/call.ts';
 import { CHATTER, DATA, fill, hasOutputFlag, MANIFESTS, POSSIBLE_CHATTER, SILENT, words } from './basics.ts';
 
@@ -11,7 +11,7 @@ function has({ args }: Call, ...wanted: string[]): boolean {
 function renderer(names: string, prints: (call: Call) => Output | undefined): Program {
   return {
     names: words(names),
-    writes: (call) => (hasOutputFlag(call) ? undefined : [fill('.')]),
+    writes: (call) => (hasOutputFlag(call) ? undefined : has(call, 'version', '--version') ? [] : [fill('.')]),
     prints,
     operands: () => [],
   };
@@ -27,6 +27,14 @@ function tankaOutput(call: Call): Output | undefined {
   if (!has(call, 'show')) return undefined;
   const allowed = call.args.some(({ text, splits }) => splits || text.startsWith('--dangerous-allow-redirect'));
   return allowed || call.scope.get('TANKA_DANGEROUS_ALLOW_REDIRECT') !== undefined ? MANIFESTS : POSSIBLE_CHATTER;
+}
+
+/** A system's package manager writes into the system, and leaves the pod's volumes alone. */
+function packageWrites(call: Call): Effect[] | undefined {
+  const elsewhere = call.args.some(({ text }) => /^-(?:[pd]$|-download|-\w*root)/.test(text));
+  return has(call, 'install', 'add', 'update', 'upgrade') && !elsewhere
+    ? words('/usr /bin /sbin /lib /etc /var/lib').map(fill)
+    : undefined;
 }
 
 function installerOutput(call: Call): Output | undefined {
@@ -46,17 +54,19 @@ export const renderers: readonly Program[] = [
     names: ['kubectl', 'oc'],
     asks: true,
     writes: (call) => (has(call, 'cp', 'config') || (has(call, 'kustomize') && hasOutputFlag(call)) ? undefined : []),
-    prints: (call) => (call.args[0]?.text === 'kustomize' ? MANIFESTS : DATA),
+    prints: (call) =>
+      call.args[0]?.text === 'kustomize'
+        ? MANIFESTS
+        : has(call, 'apply', 'create') && !hasOutputFlag(call)
+          ? POSSIBLE_CHATTER
+          : DATA,
     operands: () => [],
   },
   { names: words('npm yarn pnpm pip pip3'), prints: installerOutput },
   {
     names: words('apk apt apt-get yum dnf microdnf'),
     prints: installerOutput,
-    writes: (call) =>
-      has(call, 'install', 'add') && !call.args.some(({ text }) => /^-(?:[pd]$|-download|-\w*root)/.test(text))
-        ? [fill('/usr'), fill('/')]
-        : undefined,
+    writes: packageWrites,
   },
   {
     names: ['git'],
@@ -64,7 +74,7 @@ export const renderers: readonly Program[] = [
     prints: (call) =>
       has(call, '--version')
         ? CHATTER
-        : has(call, 'pull', 'status') && !has(call, '-q', '--quiet')
+        : has(call, 'pull', 'status', 'log', 'rev-parse') && !has(call, '-q', '--quiet')
           ? POSSIBLE_CHATTER
           : undefined,
   },

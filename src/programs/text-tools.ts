@@ -87,9 +87,9 @@ export const textTools: readonly Program[] = [
   { names: ['true', ':', 'sync'], ...SILENT },
   { names: ['test', '[', '[[', 'false'], asks: true, ...SILENT },
   {
-    names: words('pwd date id whoami hostname uname'),
+    names: words('pwd date id whoami hostname uname arch printenv'),
     ...READS_ONLY,
-    prints: (call) => (call.args.length === 0 ? CHATTER : DATA),
+    prints: (call) => (call.args.length === 0 ? CHATTER : call.name === 'printenv' ? DATA : POSSIBLE_CHATTER),
   },
   {
     names: ['cat'],
@@ -113,9 +113,14 @@ export const textTools: readonly Program[] = [
     prints: ({ flow }) => (flow.essential ? CHATTER : POSSIBLE_CHATTER),
   },
   {
-    names: words('head tail wc cut tr uniq base64 basename dirname realpath readlink'),
+    names: words('head tail tac seq du df wc cut tr uniq base64 basename dirname realpath readlink'),
     ...READS_ONLY,
     prints: () => DATA,
   },
-  { names: words('jq diff cmp stat printenv sha256sum'), asks: true, ...READS_ONLY, prints: () => DATA },
+  {
+    names: words('jq diff cmp stat file sha256sum sha512sum shasum md5sum'),
+    asks: true,
+    ...READS_ONLY,
+    prints: () => DATA,
+  },
 ];

@@ -1,3 +1,5 @@
+import { words } from './basics.ts';
+
 interface Backend {
   /** The release of argocd-vault-plugin that added it. */
   since: `${number}.${number}`;
@@ -26,6 +28,11 @@ export const BACKENDS: ReadonlyMap<string, Backend> = new Map<string, Backend>([
   ['delineasecretserver', { since: '1.15', requires: ['AVP_DELINEA_URL', 'AVP_DELINEA_USER', 'AVP_DELINEA_PASSWORD'] }],
   ['kubernetessecret', { since: '1.16', requires: [] }],
 ]);
+
+/** The settings that no backend or login insists on. */
+export const OPTIONAL_SETTINGS = words(
+  'AVP_KV_VERSION AVP_MOUNT_PATH AVP_K8S_MOUNT_PATH AVP_K8S_TOKEN_PATH AVP_PATH_VALIDATION AVP_PATH_PREFIX AVP_DELINEA_DOMAIN',
+);
 
 export const VAULT_LOGINS: ReadonlyMap<string, Backend> = new Map<string, Backend>([
   ['approle', { since: '1.0', requires: ['AVP_ROLE_ID', 'AVP_SECRET_ID'] }],

@@ -105,7 +105,12 @@ export class VaultUse {
             .map((key) => prefix + key)
         : [];
     });
-    return [...env.names(), ...imported, ...(valueOf(this.stored())?.keys() ?? [])].slice(0, LIMITS.listItems);
+    return [
+      ...this.inputs.map(({ name }) => name),
+      ...env.names(),
+      ...imported,
+      ...(valueOf(this.stored())?.keys() ?? []),
+    ].slice(0, LIMITS.listItems);
   }
 
   private lookUp(name: string): Lookup<Entry> {

@@ -45,11 +45,13 @@ import { kustomizeArgumentsInvalid } from './commands/kustomize-arguments-invali
 import { outputNotManifests } from './commands/output-not-manifests.ts';
 import { parametersNotJson } from './commands/parameters-not-json.ts';
 import { pipeHidesFailure } from './commands/pipe-hides-failure.ts';
+import { scriptLinesJoined } from './commands/script-lines-joined.ts';
 import { shellScriptSplit } from './commands/shell-script-split.ts';
 import { shellSyntaxError } from './commands/shell-syntax-error.ts';
 import { discoveryMatchesEverything } from './discovery/discovery-matches-everything.ts';
 import { discoveryNeverMatches } from './discovery/discovery-never-matches.ts';
 import { discoveryRuleShadowed } from './discovery/discovery-rule-shadowed.ts';
+import { variableKeyMissing } from './variables/variable-key-missing.ts';
 import { variableNeverSet } from './variables/variable-never-set.ts';
 import { variableNotProvided } from './variables/variable-not-provided.ts';
 import { variableOnOtherContainer } from './variables/variable-on-other-container.ts';
@@ -62,6 +64,7 @@ import { avpInputIgnored } from './vault/avp-input-ignored.ts';
 import { avpLogsSecrets } from './vault/avp-logs-secrets.ts';
 import { avpSecretForbidden } from './vault/avp-secret-forbidden.ts';
 import { avpSecretMissing } from './vault/avp-secret-missing.ts';
+import { avpSettingIgnored } from './vault/avp-setting-ignored.ts';
 import { avpSettingInvalid } from './vault/avp-setting-invalid.ts';
 import { avpSettingMissing } from './vault/avp-setting-missing.ts';
 import { roleReadsEverySecret } from './vault/role-reads-every-secret.ts';
@@ -137,11 +140,13 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     outputNotManifests,
     parametersNotJson,
     pipeHidesFailure,
+    scriptLinesJoined,
     shellScriptSplit,
     shellSyntaxError,
   ],
   Discovery: [discoveryMatchesEverything, discoveryNeverMatches, discoveryRuleShadowed],
   'Variables and parameters': [
+    variableKeyMissing,
     variableNeverSet,
     variableNotProvided,
     variableOnOtherContainer,
@@ -156,6 +161,7 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     avpLogsSecrets,
     avpSecretForbidden,
     avpSecretMissing,
+    avpSettingIgnored,
     avpSettingInvalid,
     avpSettingMissing,
     roleReadsEverySecret,

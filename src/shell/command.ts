@@ -21,6 +21,8 @@ export interface Flow {
   masked: boolean;
   /** The last resort of the script: its final `else`, or what follows its final `||`. */
   fallback: boolean;
+  /** Its stderr goes where its stdout does, after `2>&1`. */
+  merged?: boolean | undefined;
   stdin: 'empty' | 'pipe' | 'other';
   stdout: 'result' | 'pipe' | 'file' | 'discarded' | 'unknown';
 }

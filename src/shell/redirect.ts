@@ -28,7 +28,7 @@ export function redirected(
   state: State,
   shell: Expander,
 ): Context {
-  let { stdin, stdout } = context;
+  let { stdin, stdout, merged } = context;
   for (const redirect of redirects) {
     if (redirect.type !== 'Redirect' || redirect.operator.startsWith('<')) {
       touch(redirect, shell, false);
@@ -38,6 +38,7 @@ export function redirected(
     if (!redirect.target) continue;
     const text = expandText(redirect.target, shell);
     const descriptor = redirect.descriptor?.type === 'FileDescriptor' ? redirect.descriptor.value : 1;
+    merged = descriptor === 2 && redirect.operator === '>&' && text === '1';
     if (descriptor === 1) stdout = streamAfter(redirect, text, stdout);
     if (redirect.operator.startsWith('&'))
       context.host.bashism({ what: 'the &> redirection', offset: redirect.pos, fatal: false });
@@ -45,5 +46,5 @@ export function redirected(
       context.host.write({ text, splits: false, offset: redirect.target.pos }, state.scope, flowOf(context, state));
     }
   }
-  return redirects.length === 0 ? context : { ...context, stdin, stdout };
+  return redirects.length === 0 ? context : { ...context, stdin, stdout, merged };
 }

@@ -44,6 +44,7 @@ export function flowOf(context: Context, state: State): Flow {
     onFailure: context.onFailure,
     masked: context.masked,
     fallback: context.fallback,
+    merged: context.merged,
     stdin: state.rewired && context.stdin === 'empty' ? 'other' : context.stdin,
     stdout: state.rewired && context.stdout === 'result' ? 'unknown' : context.stdout,
   };

@@ -29,7 +29,7 @@ export interface PluginSpec {
   glob: string;
   /** The discovery rules that are set, in order. Only the first is evaluated. */
   discovery: ('fileName' | 'find.glob' | 'find.command')[];
-  parameters: { name: string; hasDefault: boolean }[];
+  parameters: { name: string; hasDefault: boolean; required: boolean }[];
   preserveFileMode: boolean;
   provideGitCreds: boolean;
 }
@@ -124,6 +124,7 @@ function specOf(document: unknown): PluginSpec {
     discovery,
     parameters: listOf(dig(spec, 'parameters', 'static')).map((parameter) => ({
       name: textOf(dig(parameter, 'name')),
+      required: dig(parameter, 'required') === true,
       hasDefault: ['string', 'array', 'map'].some((field) => dig(parameter, field)),
     })),
     preserveFileMode: dig(spec, 'preserveFileMode') === true,

@@ -1,7 +1,10 @@
 import { below } from '../../model/object.ts';
+import { AVP } from '../../programs/argocd-vault-plugin.ts';
+import { quote } from '../../text/quote.ts';
 import type { Path } from '../../yaml/node.ts';
 import type { Rule } from '../rule.ts';
 import { variables } from '../setup.ts';
+import { vaultSetup } from '../vault/setup.ts';
 import { toolsOf } from './source-type-conflict.ts';
 
 const VALUES = 'password: <path:kv/data/shop#password>';
@@ -20,13 +23,26 @@ export const placeholderBypassesPlugin: Rule = {
   id: 'placeholder-bypasses-plugin',
   severity: 'warning',
   summary:
-    'A vault placeholder stands in a helm, kustomize or directory source, which Argo CD renders without any plugin.',
+    'A vault placeholder stands in a helm, kustomize or directory source, which Argo CD renders without any plugin, or goes to a plugin that does not fill it in.',
   symptom: 'The text <path:…> is deployed in place of the secret.',
   example: {
-    failing: { source: { helm: { values: VALUES } } },
-    passing: { source: { plugin: { name: 'render', env: variables({ HELM_VALUES: VALUES }) } } },
+    failing: vaultSetup({}, { source: { helm: { values: VALUES } } }),
+    passing: vaultSetup({}, { source: { plugin: { name: 'render', env: variables({ HELM_VALUES: VALUES }) } } }),
   },
-  *source({ source }) {
+  *source({ source, plugin }) {
+    const input = source.plugin?.inputs.find(({ value }) => value.includes('<path:'));
+    // Any program that is not known may be the one that fills placeholders in.
+    if (
+      input &&
+      plugin?.runs.every((run) => !run.opaque) &&
+      plugin.renderCalls.every((call) => call.program && call.output && call.name !== AVP && call.name !== 'kustomize')
+    ) {
+      yield {
+        at: input.place,
+        message: `${source.label} passes a <path:…> placeholder to plugin ${quote(plugin.spec.fullName)}, which never runs ${AVP}, so the placeholder itself is deployed.`,
+        fix: `Name a plugin that pipes its manifests into ${AVP}.`,
+      };
+    }
     const path = source.plugin
       ? undefined
       : toolsOf(source)

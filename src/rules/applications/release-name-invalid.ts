@@ -1,12 +1,16 @@
 import { literal } from '../../model/argocd/application.ts';
+import { entryOf } from '../../model/data.ts';
 import { dig } from '../../model/fields.ts';
-import { APP_NAME } from '../../model/run/call.ts';
+import type { Plugin } from '../../model/plugin/plugin.ts';
+import { APP_NAME, type Call } from '../../model/run/call.ts';
 import { isValidReleaseName, releaseNameOf } from '../../programs/helm.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
 import { manifest, type Setup } from '../setup.ts';
 import { provenOrLikely } from '../wording.ts';
+
+const DROP_NAMESPACE = 'Use "${ARGOCD_APP_NAME#*_}" in the plugin, which drops the namespace.';
 
 function tenant(name: string): Setup {
   return {
@@ -17,6 +21,10 @@ function tenant(name: string): Setup {
   };
 }
 
+function namesRelease({ renderCalls }: Plugin): Call | undefined {
+  return renderCalls.find((call) => releaseNameOf(call)?.text.includes(APP_NAME));
+}
+
 export const releaseNameInvalid: Rule = {
   id: 'release-name-invalid',
   severity: 'error',
@@ -25,9 +33,28 @@ export const releaseNameInvalid: Rule = {
   symptom: 'release name "team_shop": invalid release name, must match regex',
   versions: 'All. Applications in other namespaces need 2.5.',
   example: { failing: tenant('$ARGOCD_APP_NAME'), passing: tenant('${ARGOCD_APP_NAME#*_}') },
+  *object(object, world) {
+    const entry =
+      object.kind === 'ConfigMap' && object.name === 'argocd-cmd-params-cm'
+        ? entryOf(object, 'application.namespaces')
+        : undefined;
+    if (!entry?.text.split(',').some((item) => item.trim() && item.trim() !== object.namespace)) return;
+    // With a tenant's Application in sight, that is where the fault shows.
+    if (world.sourcesInSight().some(({ application, plugin }) => plugin && application.namespace !== object.namespace))
+      return;
+    for (const { spec } of world.installation(object.namespace).plugins.filter(namesRelease)) {
+      yield {
+        at: entry.place,
+        subject: spec.fullName,
+        severity: 'warning',
+        message: `For Applications in these namespaces ARGOCD_APP_NAME is NAMESPACE_NAME. Plugin ${quote(spec.fullName)} uses it as a release name, and helm refuses the "_".`,
+        fix: DROP_NAMESPACE,
+      };
+    }
+  },
   *source({ source, installation, plugin }) {
     const { application } = source;
-    const call = plugin?.renderCalls.find((each) => releaseNameOf(each)?.text.includes(APP_NAME));
+    const call = plugin && namesRelease(plugin);
     if (!installation || !plugin || !call) return;
     const own =
       application.kind === 'Application'
@@ -38,12 +65,10 @@ export const releaseNameInvalid: Rule = {
     if (!own || (isKnown(release) ? isValidReleaseName(release) : !release.includes('_'))) return;
     yield {
       at: source.plugin?.place ?? source.place,
-      severity: provenOrLikely(call.flow.essential && !source.overridable && Boolean(source.plugin?.name)),
+      severity: provenOrLikely(call.flow.essential && !source.overridable),
       message: `ARGOCD_APP_NAME is ${quote(value)} for ${source.label}, and plugin ${quote(plugin.spec.fullName)} uses it as a release name, which helm refuses: at most 53 characters, and no "_".`,
       fix:
-        value === own
-          ? 'Shorten the name of the Application, or pass a release name in plugin.env.'
-          : 'Use "${ARGOCD_APP_NAME#*_}" in the plugin, which drops the namespace.',
+        value === own ? 'Shorten the name of the Application, or pass a release name in plugin.env.' : DROP_NAMESPACE,
     };
   },
 };

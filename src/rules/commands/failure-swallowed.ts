@@ -2,6 +2,7 @@ import type { Call } from '../../model/run/call.ts';
 import { downloadOf } from '../../programs/download.ts';
 import type { Rule } from '../rule.ts';
 import type { Setup } from '../setup.ts';
+import { runner } from '../wording.ts';
 import { commandName } from './output.ts';
 
 function init(script: string): Setup {
@@ -15,13 +16,21 @@ export const failureSwallowed: Rule = {
   symptom: 'A later, misleading error, such as "found in Chart.yaml, but missing in charts/ directory".',
   example: { failing: init('helm dependency build || true'), passing: init('helm dependency build') },
   *run(run) {
-    if (run.phase !== 'init' && run.phase !== 'generate') return;
+    const download = run.container.isInit
+      ? run.calls.find((call) => call.flow.onFailure === 'swallowed' && downloadOf(call))
+      : undefined;
+    if (run.phase !== 'init' && run.phase !== 'generate' && !download) return;
     const matters = (call: Call): boolean => call.program?.operands !== undefined && call.name !== 'cat';
-    const swallowed = run.calls.find(
-      (call) =>
-        call.flow.onFailure === 'swallowed' &&
-        (matters(call) || !call.output || downloadOf(call) || (call.output.kind === 'chatter' && !call.program?.asks)),
-    );
+    const swallowed =
+      download ??
+      run.calls.find(
+        (call) =>
+          call.flow.onFailure === 'swallowed' &&
+          (matters(call) ||
+            !call.output ||
+            downloadOf(call) ||
+            (call.output.kind === 'chatter' && !call.program?.asks)),
+      );
     const unchecked = run.calls
       .filter(matters)
       .find(({ flow }) => flow.certain && !flow.essential && !flow.masked && flow.onFailure === 'unhandled');
@@ -30,7 +39,7 @@ export const failureSwallowed: Rule = {
     yield {
       at: call.command.place,
       subject: run.phase,
-      message: `A failure of "${commandName(call)}" in ${run.phase} is hidden${swallowed ? ' by "|| true" or the like' : ', as the script goes on without set -e'}. You will see only what breaks after it.`,
+      message: `A failure of "${commandName(call)}" in ${runner(run)} is hidden${swallowed ? ' by "|| true" or the like' : ', as the script goes on without set -e'}. You will see only what breaks after it.`,
       fix: swallowed ? 'Let it fail, or test for the one case in which it may.' : 'Start the script with "set -e".',
     };
   },

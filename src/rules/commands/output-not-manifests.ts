@@ -1,8 +1,9 @@
 import { isMap } from '../../model/fields.ts';
-import { APP_NAME, type Call } from '../../model/run/call.ts';
+import { APP_NAME, type Call, type Run } from '../../model/run/call.ts';
+import { argocdVaultPlugin } from '../../programs/argocd-vault-plugin.ts';
 import { UNKNOWN } from '../../text/unknown.ts';
 import { splitDocuments, valueIn } from '../../yaml/parse.ts';
-import type { Rule } from '../rule.ts';
+import type { Report, Rule } from '../rule.ts';
 import { provenOrLikely } from '../wording.ts';
 import { commandName, literalResult, printers } from './output.ts';
 import { isMisassembled } from './shell-syntax.ts';
@@ -40,6 +41,43 @@ function shapeFault(text: string): string | undefined {
   return undefined;
 }
 
+/** Renderers whose manifests are sound until something joins them. */
+function* spoiltRenders(run: Run): Generator<Report> {
+  const renderers = run.calls.filter(({ output }) => output?.kind === 'manifests');
+  const merged = renderers.find(({ flow }) => flow.merged && (flow.stdout === 'result' || flow.stdout === 'pipe'));
+  if (merged) {
+    const message = `2>&1 mixes the warnings of "${commandName(merged)}" into its manifests, and then they fail to parse.`;
+    yield {
+      at: merged.command.place,
+      subject: '2>&1',
+      severity: 'warning',
+      message,
+      fix: 'Remove 2>&1. Argo CD logs stderr, and shows it when the command fails.',
+    };
+  }
+  const calls = printers(run);
+  const renders = (call: Call | undefined): boolean =>
+    call?.output?.kind === 'manifests' && call.flow.stdout === 'result' && call.flow.certain;
+  const joined = calls.find(
+    (call, index) =>
+      call.name === 'kustomize' &&
+      renders(call) &&
+      renders(calls[index - 1]) &&
+      calls[index - 1]?.program !== argocdVaultPlugin,
+  );
+  if (joined) {
+    const message =
+      'Nothing separates the output of kustomize build from the manifests before it on stdout, so two objects run together and one is lost.';
+    yield {
+      at: joined.command.place,
+      subject: '---',
+      severity: 'warning',
+      message,
+      fix: 'Put "echo ---" between them.',
+    };
+  }
+}
+
 export const outputNotManifests: Rule = {
   id: 'output-not-manifests',
   severity: 'error',
@@ -64,6 +102,7 @@ export const outputNotManifests: Rule = {
       };
       return;
     }
+    yield* spoiltRenders(run);
     // After a printer that may stop in the middle of a line or a value, any text can be part of a manifest.
     let midManifest = false;
     for (const [index, call] of calls.entries()) {

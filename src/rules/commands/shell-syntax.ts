@@ -43,6 +43,8 @@ export const literalSyntax = memoized((call: Call): LiteralSyntax | undefined =>
   if (operands && first && /^(?:template|build|generate|dep\w*|repo|show) +\S/.test(first.text))
     return { arg: first, what: 'line', fatal: true };
   const operator = args.find(({ text }) => OPERATOR.test(text));
+  if (operator && call.name === 'find' && args.at(-1) !== operator && run.calls.length === 1)
+    return { arg: operator, what: 'operator', fatal: true };
   if (operator && call.name !== 'find')
     return {
       arg: operator,

@@ -1,6 +1,6 @@
 import { LEGACY_PLUGINS_KEY } from '../../model/argocd/installation.ts';
 import { entryOf } from '../../model/data.ts';
-import { dig, listOf, mapOf, textOf } from '../../model/fields.ts';
+import { dig, isMap, listOf, mapOf, textOf } from '../../model/fields.ts';
 import { isSettings } from '../../model/object.ts';
 import { before, since } from '../../model/version.ts';
 import { maskCredentials } from '../../text/credentials.ts';
@@ -27,7 +27,8 @@ export const pluginLeftInArgocdCm: Rule = {
   example: { failing: { objects: [LEGACY] }, passing: {} },
   *object(object, world) {
     const entry = isSettings(object) ? entryOf(object, LEGACY_PLUGINS_KEY) : undefined;
-    const plugins = listOf(valueIn(entry?.text ?? '')).slice(0, 20);
+    const written = valueIn(entry?.text ?? '');
+    const plugins = (isMap(written) ? [written] : listOf(written)).slice(0, 20);
     if (!entry || plugins.length === 0) return;
     const { version } = world.installation(object.namespace);
     if (before(version, '2.5')) return;

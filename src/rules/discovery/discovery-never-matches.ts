@@ -32,7 +32,18 @@ export const discoveryNeverMatches: Rule = {
     "could not find plugin supporting the given repository; couldn't find cmp-server plugin with name supporting the given repository",
   example: { failing: command('test -f Chart.yaml'), passing: command('test -f Chart.yaml && echo found') },
   *plugin(plugin) {
-    const { fileName } = plugin.spec;
+    const { fileName, glob, discovery } = plugin.spec;
+    // Such a glob matches hidden files, which is seldom meant.
+    if (/^\.\*.*\\\.|^\^.*\$$/.test((fileName || glob).slice(0, 200)) && !/^\^|\$$/.test(fileName)) {
+      const message = `discover.${discovery[0]} is a glob, but ${quote(fileName || glob)} is written as a regular expression, so it probably never matches.`;
+      yield {
+        at: placeIn(plugin, 'spec', 'discover'),
+        severity: 'warning',
+        message,
+        fix: 'Write a glob, such as *.yaml.',
+      };
+      return;
+    }
     const at = placeIn(plugin, 'spec', 'discover', 'fileName');
     if (/\{[^{}]{0,200},/.test(fileName) || /^\^|\$$|\(\w{1,40}\|/.test(fileName)) {
       const message = `discover.fileName is a plain glob, with no braces and no regular expressions, so ${quote(fileName)} is taken literally. ${CONSEQUENCE}`;

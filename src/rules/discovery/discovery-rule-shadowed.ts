@@ -1,4 +1,4 @@
-import { placeIn } from '../../model/plugin/plugin.ts';
+import { placeIn, runOf } from '../../model/plugin/plugin.ts';
 import { listed, quote } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
 
@@ -6,11 +6,34 @@ export const discoveryRuleShadowed: Rule = {
   id: 'discovery-rule-shadowed',
   severity: 'warning',
   summary:
-    'A plugin has several discovery rules, and Argo CD evaluates only the first: fileName, else find.glob, else find.command.',
+    'A plugin has several discovery rules, and Argo CD evaluates only the first: fileName, else find.glob, else find.command. Or two plugins have the same rule, and the first by name always wins.',
   symptom: 'could not find plugin supporting the given repository, for directories that match a later rule',
   example: {
     failing: { spec: { discover: { fileName: 'kustomization.yaml', find: { glob: '**/Chart.yaml' } } } },
     passing: { spec: { discover: { fileName: 'kustomization.yaml' } } },
+  },
+  *workload({ sidecars }) {
+    const winners = new Map<string, string>();
+    const plugins = sidecars.flatMap(({ plugin }) => (plugin?.spec.discovery.length ? [plugin] : []));
+    // The repo-server tries the sockets in the order of their file names.
+    for (const plugin of plugins.sort((a, b) => (`${a.spec.fullName}.sock` < `${b.spec.fullName}.sock` ? -1 : 1))) {
+      const { fullName, fileName, glob, commands } = plugin.spec;
+      // A command may answer differently in each sidecar, if it is more than a find.
+      const command = runOf(plugin, 'discover')?.calls.every(({ name }) => name === 'find')
+        ? commands.discover
+        : fullName;
+      const rule = JSON.stringify([fileName.replace(/^\.\//, '') || [glob || command]]);
+      const winner = winners.get(rule) ?? fullName;
+      winners.set(rule, winner);
+      if (winner === fullName) continue;
+      yield {
+        at: placeIn(plugin, 'spec', 'discover'),
+        container: plugin.container,
+        subject: 'plugin',
+        message: `Plugin ${quote(winner)} has the same discover rule and is asked first, so discovery never chooses ${quote(fullName)}.`,
+        fix: 'Give each its own rule, or remove discover here and name the plugin in its Applications.',
+      };
+    }
   },
   *plugin(plugin) {
     const [used, ...shadowed] = plugin.spec.discovery;

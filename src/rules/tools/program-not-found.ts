@@ -1,10 +1,11 @@
 import { baseName, parentOf, SERVER_PROGRAM } from '../../model/paths.ts';
 import type { MissingFile } from '../../model/pod/file.ts';
 import type { Call } from '../../model/run/call.ts';
+import { searchPath } from '../../model/run/resolve.ts';
 import { stagedFiles, toolRepair } from '../../repairs/tool.ts';
 import { listed, quote, shorten } from '../../text/quote.ts';
 import { literalSyntax } from '../commands/shell-syntax.ts';
-import type { Rule } from '../rule.ts';
+import type { Report, Rule } from '../rule.ts';
 import { capitalised, failureOf, named, runner, unlessSetIn } from '../wording.ts';
 
 function explain(call: Call, file: MissingFile | undefined): { cause: string; fix: string } {
@@ -53,6 +54,27 @@ function explain(call: Call, file: MissingFile | undefined): { cause: string; fi
   };
 }
 
+/** The image may have the program, but then nobody would download it. */
+function* unusedDownload(call: Call): Generator<Report> {
+  const { run, name, command, scope, flow } = call;
+  const { container, disk } = run;
+  if (run.phase === 'start' || command.text !== name || !flow.essential || scope.opaque || container.hasUnplacedMounts)
+    return;
+  const [staged] = stagedFiles(container, disk, name);
+  const { directories, open } = searchPath(scope);
+  const mounted = container.mounts.some((mount) => mount.name === staged?.volume && !mount.subPath);
+  if (
+    !staged ||
+    (open && mounted) ||
+    run.probed.has(name) ||
+    directories.some((each) => container.locate(`${each}/${name}`))
+  )
+    return;
+  const { cause, fix } = explain(call, undefined);
+  const message = `${capitalised(runner(run))} runs ${quote(name)}, which ${named(container)} cannot find unless its image has it: ${cause}.`;
+  yield { at: command.place, subject: name, severity: 'warning', message, fix };
+}
+
 export const programNotFound: Rule = {
   id: 'program-not-found',
   severity: 'error',
@@ -70,6 +92,7 @@ export const programNotFound: Rule = {
     ),
   *call(call) {
     const { resolution, run, flow, name, command } = call;
+    if (resolution.state === 'unknown') yield* unusedDownload(call);
     if (resolution.state !== 'missing' || name === SERVER_PROGRAM || literalSyntax(call)) return;
     // The script is ready for its absence.
     if (run.probed.has(name) || run.probed.has(command.text) || (flow.onFailure !== 'unhandled' && !flow.certain))

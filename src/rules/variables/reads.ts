@@ -29,7 +29,7 @@ export function readsOf(plugin: Plugin): Read[] {
 }
 
 export const namesRead = memoized(
-  (plugin: Plugin): ReadonlySet<string> => new Set(readsOf(plugin).map((read) => read.name)),
+  (plugin: Plugin): ReadonlySet<string> => new Set(plugin.runs.flatMap((run) => run.reads.map((read) => read.name))),
 );
 
 /** Whether the manifests are known to give the sidecar no such variable. */

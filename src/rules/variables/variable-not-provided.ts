@@ -22,6 +22,15 @@ export const variableNotProvided: Rule = {
   *source({ source, plugin }) {
     const use = source.plugin;
     if (!plugin || !use || source.overridable || use.inputs.some(({ name }) => !isKnown(name))) return;
+    for (const { name } of plugin.spec.parameters.filter(({ required, hasDefault }) => required && !hasDefault)) {
+      if (!name || use.inputs.some((input) => stem(input.name) === stem(name))) continue;
+      yield {
+        at: use.place,
+        subject: parameterVariable(name),
+        message: `Plugin ${quote(plugin.spec.fullName)} requires parameter ${quote(name)}, but ${source.label} does not set it. Argo CD does not enforce that, so ${parameterVariable(name)} is empty.`,
+        fix: `Add ${name} to plugin.parameters.`,
+      };
+    }
     for (const { name, certain, quoted, standsAlone, program } of neededVariables(plugin)) {
       // Unquoted, on its own and so named, it is the idiom for optional arguments.
       if (

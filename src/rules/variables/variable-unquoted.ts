@@ -2,6 +2,13 @@ import { baseName } from '../../model/paths.ts';
 import { isApplicationVariable } from '../../model/plugin/plugin.ts';
 import { listed, shorten } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
+import type { Read } from './reads.ts';
+
+/** Quotes do not help where the text is then run as a script. */
+function isExposed({ name, quoted, program }: Read): boolean {
+  if (!isApplicationVariable(name) || !program) return false;
+  return program === 'eval' || (!quoted && !/^(?:echo|printf|test|\[)$/.test(program));
+}
 
 export const variableUnquoted: Rule = {
   id: 'variable-unquoted',
@@ -13,18 +20,13 @@ export const variableUnquoted: Rule = {
     passing: { generate: 'helm template . -f "$ARGOCD_ENV_VALUES"' },
   },
   *plugin({ runs }) {
-    const reads = runs
-      .flatMap((run) => run.reads)
-      .filter(
-        ({ name, quoted, program }) =>
-          isApplicationVariable(name) && !quoted && program && !/^(?:echo|printf|test|\[)$/.test(program),
-      );
+    const reads = runs.flatMap((run) => run.reads).filter(isExposed);
     const [first] = reads;
     if (!first) return;
     yield {
       at: first.place,
-      message: `${listed([...new Set(reads.map(({ name }) => `$${name}`))])} can be set by any Application and is expanded unquoted, so its author can pass any flag to ${shorten(baseName(first.program ?? ''), 40)} in the sidecar.`,
-      fix: 'Put it in double quotes, unless every Application author is trusted with all that the sidecar can read.',
+      message: `${listed([...new Set(reads.map(({ name }) => `$${name}`))])} can be set by any Application and is expanded unquoted, so its author can ${first.program === 'eval' ? 'run any command through eval' : `pass any flag to ${shorten(baseName(first.program ?? ''), 40)}`} in the sidecar.`,
+      fix: 'Put it in double quotes, with no eval, unless every Application author is trusted with all that the sidecar can read.',
     };
   },
 };

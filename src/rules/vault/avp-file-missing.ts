@@ -53,6 +53,20 @@ export const avpFileMissing: Rule = {
     const { container } = plugin;
     for (const use of hostedUses(plugin)) {
       for (const { name, file, at, secret } of namedFiles(use)) {
+        if (
+          name === 'VAULT_CACERT' &&
+          ((file.state === 'present' && file.file.directory) || use.value(name)?.includes('-----BEGIN'))
+        ) {
+          const message = `VAULT_CACERT must be the path of one file, so ${AVP} fails with "Error loading CA File".`;
+          yield {
+            at,
+            subject: name,
+            severity: 'warning',
+            message,
+            fix: 'Mount the certificate, and give the path of its file.',
+          };
+          continue;
+        }
         const elsewhere =
           file.mount || !isKnown(file.path)
             ? undefined

@@ -1,3 +1,4 @@
+import { keysOf } from '../../model/data.ts';
 import { valueOf } from '../../model/lookup.ts';
 import { isApplication } from '../../model/object.ts';
 import { before } from '../../model/version.ts';
@@ -5,7 +6,7 @@ import { AVP } from '../../programs/argocd-vault-plugin.ts';
 import { downloadedVersion } from '../../programs/build.ts';
 import { BACKENDS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
 import { VaultUse } from '../../programs/vault-settings.ts';
-import { listed } from '../../text/quote.ts';
+import { listed, quote } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
 import { named, provenOrLikely } from '../wording.ts';
 import { isOverridable, placeOfSetting, settingHooks, shownValue } from './settings.ts';
@@ -61,6 +62,10 @@ export const avpSettingInvalid: Rule = {
   ...settingHooks(function* (use, plugin, world) {
     const invalid = invalidSetting(use);
     const entry = invalid && valueOf(use.setting(invalid.name));
+    const secret = use.configFile || use.line.uncertain ? undefined : valueOf(use.secret);
+    const dotted =
+      secret &&
+      keysOf(secret).find((key) => /^(?:vault|aws|azure|google|sops|op_connect|k8s_secret)[\w-]*\./i.test(key));
     if (invalid && entry) {
       yield {
         at: entry.place,
@@ -71,6 +76,15 @@ export const avpSettingInvalid: Rule = {
         ),
         message: `${AVP} in ${named(plugin.container)} stops at ${invalid.name}: ${shownValue(entry)} ${invalid.cause}.`,
         fix: invalid.fix,
+      };
+    } else if (dotted) {
+      const message = `Key ${quote(dotted)} of the Secret named by -s is read as a nested setting, and makes ${AVP} panic: "interface conversion".`;
+      yield {
+        at: use.call.command.place,
+        subject: dotted,
+        severity: 'warning',
+        message,
+        fix: 'Give the Secret one key for each setting, or mount it and name the file with -c.',
       };
     } else if (use.backend === 'vault' && !/^[12]$/.test(use.value('AVP_KV_VERSION') ?? '2')) {
       // An annotation on a manifest can choose the version too.

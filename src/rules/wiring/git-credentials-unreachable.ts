@@ -1,9 +1,10 @@
 import { SERVER_PROGRAM } from '../../model/paths.ts';
-import { placeIn } from '../../model/plugin/plugin.ts';
+import { placeIn, type Plugin } from '../../model/plugin/plugin.ts';
 import { resolveProgram } from '../../model/run/resolve.ts';
 import { before } from '../../model/version.ts';
 import { isKnown } from '../../text/unknown.ts';
-import type { Rule } from '../rule.ts';
+import { commandName } from '../commands/output.ts';
+import type { Report, Rule } from '../rule.ts';
 import { SOCKET_MOUNT, variables } from '../setup.ts';
 import { named } from '../wording.ts';
 
@@ -11,10 +12,25 @@ const SOCKET_VARIABLE = 'ARGOCD_ASK_PASS_SOCK';
 const ASKPASS = { name: 'askpass', mountPath: '/var/run/askpass' };
 const PROVIDED = { spec: { provideGitCreds: true } };
 
+/** Only a private repository needs credentials, and that cannot be seen. */
+function* adviceFor({ renderCalls }: Plugin): Generator<Report, void> {
+  const call = renderCalls.find(
+    ({ name, args }) => name === 'git' && /^(?:fetch|pull|submodule)$/.test(args[0]?.text ?? ''),
+  );
+  if (!call) return;
+  yield {
+    at: call.command.place,
+    severity: 'info',
+    message: `"${commandName(call)}" gets no credentials from Argo CD, so for a private repository it fails with "could not read Username".`,
+    fix: `Set spec.provideGitCreds: true, and share the socket named by ${SOCKET_VARIABLE}.`,
+  };
+}
+
 export const gitCredentialsUnreachable: Rule = {
   id: 'git-credentials-unreachable',
   severity: 'warning',
-  summary: "provideGitCreds is on, but git in the sidecar cannot reach the repo-server's askpass socket.",
+  summary:
+    "git in the sidecar gets no credentials: provideGitCreds is off, or the repo-server's askpass socket is out of reach.",
   symptom:
     "fatal: could not read Username for 'https://…'; dial unix /tmp/reposerver-ask-pass.sock: no such file or directory",
   versions: '2.14 and later.',
@@ -33,7 +49,8 @@ export const gitCredentialsUnreachable: Rule = {
   *plugin(plugin) {
     const { spec, sidecar, container, version } = plugin;
     const main = sidecar?.workload.repoServer;
-    if (!spec.provideGitCreds || !sidecar || !main || before(version, '2.14')) return;
+    if (!sidecar || !main || before(version, '2.14')) return;
+    if (!spec.provideGitCreds) return yield* adviceFor(plugin);
     // The repo-server forwards its own value, so the path must mean the same in both.
     const path = main.call.scope.get(SOCKET_VARIABLE) ?? '/tmp/reposerver-ask-pass.sock';
     const [theirs, ours] = [main.container, container].map((each) => each.locate(path));

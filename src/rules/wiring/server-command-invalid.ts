@@ -1,5 +1,5 @@
 import { SERVER_FLAGS } from '../../model/argocd/sidecar.ts';
-import { SERVER_PROGRAM } from '../../model/paths.ts';
+import { CONFIG_DIRECTORY, SERVER_PROGRAM, SOCKET_DIRECTORY } from '../../model/paths.ts';
 import { since } from '../../model/version.ts';
 import { flagMistakes } from '../../programs/cobra.ts';
 import { quote } from '../../text/quote.ts';
@@ -20,6 +20,16 @@ export const serverCommandInvalid: Rule = {
   example: {
     failing: { sidecar: { args: ['--log-level=debug'] } },
     passing: { sidecar: { args: ['--loglevel=debug'] } },
+  },
+  *workload({ starts, sidecars, components, repoServer }) {
+    for (const { container, calls } of repoServer ? starts : []) {
+      const wired = [`${CONFIG_DIRECTORY}/plugin.yaml`, SOCKET_DIRECTORY].every((path) => container.locate(path));
+      if (!wired || container.isInit || [...sidecars, ...components].some((each) => each.container === container))
+        continue;
+      const message = `${capitalised(named(container))} is wired as a plugin sidecar, but its command never starts the plugin server, so its plugin is never found.`;
+      const fix = `Set command: [/var/run/argocd/${SERVER_PROGRAM}]. The plugin's own commands belong in plugin.yaml.`;
+      yield { at: calls[0]?.command.place ?? container.place, container, severity: 'warning', message, fix };
+    }
   },
   *sidecar({ server, container, flags, serverVersion }) {
     if (!server) {

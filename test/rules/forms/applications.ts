@@ -5,6 +5,7 @@ import {
   argocdCm,
   bash,
   configMap,
+  discover,
   type Forms,
   injected,
   passing,
@@ -26,6 +27,10 @@ const controller = (fields: object) =>
   });
 const parameters = (...list: object[]): Setup => ({ source: { plugin: { name: 'render', parameters: list } } });
 const setting = (variable: string, more: Setup = {}) => bash(`helm template . --set a="${variable}"`, more);
+const fromKey = (more: object, keys: object): Setup => ({
+  sidecar: { env: [{ name: 'TOKEN', valueFrom: { secretKeyRef: { name: 'login', key: 'token', ...more } } }] },
+  objects: [secret('login', keys)],
+});
 const valueFile = (file: string) => ({ source: { helm: { valueFiles: [file] } } });
 
 export const APPLICATIONS: Forms = {
@@ -79,6 +84,7 @@ export const APPLICATIONS: Forms = {
   },
   'placeholder-bypasses-plugin': {
     warning: {
+      'a plugin that only runs helm': setting('$ARGOCD_ENV_KEY', passing({ KEY: PLACEHOLDER })),
       valuesObject: { source: { helm: { valuesObject: { auth: { password: PLACEHOLDER } } } } },
       'a Helm parameter': { objects: [applicationSet({ helm: { parameters: [{ name: 'a', value: PLACEHOLDER }] } })] },
       'a patch beside a plugin source': {
@@ -89,6 +95,10 @@ export const APPLICATIONS: Forms = {
   },
   'release-name-invalid': {
     error: {
+      'the only plugin that discovery can choose': bash(BY_NAME, {
+        spec: { discover: { fileName: 'Chart.yaml' } },
+        objects: [TENANTS, application([{ plugin: {} }], 'store', 'team-a')],
+      }),
       'a pattern of namespaces': bash(BY_NAME, { objects: [TENANTS, TENANT] }),
       '--name-template': bash('helm template . --name-template=$ARGOCD_APP_NAME', { objects: [TENANTS, TENANT] }),
       'a variable in between': script('#!/bin/sh\nname=$ARGOCD_APP_NAME\nhelm template "$name" .\n', {
@@ -102,8 +112,9 @@ export const APPLICATIONS: Forms = {
       }),
       'a long name': bash(BY_NAME, { objects: [application([RENDER], 'a'.repeat(54))] }),
     },
+    warning: { 'tenants, and none of their Applications in sight': bash(BY_NAME, { objects: [TENANTS] }) },
     silent: {
-      "Argo CD's own namespace": bash(BY_NAME, { source: RENDER, objects: [TENANTS] }),
+      "Argo CD's own namespace": bash(BY_NAME, { source: RENDER }),
       'a name that is cleaned': bash('helm template "$(echo "$ARGOCD_APP_NAME" | tr _ -)" .', {
         objects: [TENANTS, TENANT],
       }),
@@ -123,6 +134,10 @@ export const APPLICATIONS: Forms = {
   },
   'variable-not-provided': {
     warning: {
+      'a required parameter of a private program': {
+        ...parameters(),
+        spec: { parameters: { static: [{ name: 'tag', required: true }] } },
+      },
       'a static default': setting('$PARAM_TAG', {
         ...parameters(),
         spec: { parameters: { static: [{ name: 'tag', string: '1' }] } },
@@ -143,6 +158,10 @@ export const APPLICATIONS: Forms = {
   },
   'variable-prefix-mismatch': {
     warning: {
+      'in discovery': {
+        ...discover('[ -n "$RENDER" ] && echo yes'),
+        source: { plugin: { env: variables({ RENDER: 'yes' }) } },
+      },
       'the prefix twice': setting('$ARGOCD_ENV_TAG', passing({ ARGOCD_ENV_TAG: '1' })),
       'a parameter read as env': setting('$ARGOCD_ENV_IMAGE_TAG', parameters({ name: 'image-tag', string: '1' })),
       'env read as a parameter': setting('$PARAM_TAG', passing({ TAG: '1' })),
@@ -218,12 +237,20 @@ export const APPLICATIONS: Forms = {
   },
   'variable-unquoted': {
     info: {
+      eval: sh('eval "helm template . $ARGOCD_ENV_ARGS"'),
       'a parameter': sh('kustomize build overlays/${PARAM_STAGE}'),
       'a default': sh('helm template . ${ARGOCD_ENV_ARGS:-}'),
     },
     silent: {
       'a build variable': sh('helm template $ARGOCD_APP_NAME .'),
       'an assignment': sh('a=$PARAM_A; helm template "$a" .'),
+    },
+  },
+  'variable-key-missing': {
+    warning: { 'a Secret': fromKey({}, { TOKEN: 'a' }) },
+    silent: {
+      'an optional key': fromKey({ optional: true }, { TOKEN: 'a' }),
+      'a Secret that is filled later': fromKey({}, {}),
     },
   },
 };

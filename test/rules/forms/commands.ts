@@ -54,6 +54,7 @@ export const COMMANDS: Forms = {
   },
   'command-needs-shell': {
     error: {
+      'a pipe after find': discover(['find', '.', '-name', 'Chart.yaml', '|', 'grep', '.']),
       'a whole line': { generate: ['kustomize build .'] },
       'an assignment before the program': exec('MODE=live kustomize build'),
       'a pipe': exec('kustomize build . | envsubst'),
@@ -227,5 +228,12 @@ export const COMMANDS: Forms = {
       'XDG variables': init('helm dependency build', { ...TOOLBOX, env: { XDG_CACHE_HOME: '/tmp/cache' } }),
       'a local chart': exec('helm template .', TOOLBOX),
     },
+  },
+  'script-lines-joined': {
+    warning: {
+      'after tar': { install: 'tar -xzf /tmp/a.tgz -C /tmp mv /tmp/ytt /tools' },
+      'after mkdir': init('mkdir -p charts cd charts'),
+    },
+    silent: { 'a file of that name': init('chmod +x bin/mv && cp a.yaml echo') },
   },
 };

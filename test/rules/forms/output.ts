@@ -1,12 +1,26 @@
+import { configMount, definitionText, type Setup, sidecarOf } from '../../../src/rules/setup.ts';
 import { bash, discover, dynamic, exec, type Forms, init, passing, PRIVATE_IMAGE, script, sh } from './build.ts';
 
 const PRUNING = { ...passing(), application: { syncPolicy: { automated: { prune: true } } } };
 const DISPATCHER = '#!/bin/sh\ncase "$1" in\n  init | prepare) echo preparing ;;\n  *) kustomize build ;;\nesac\n';
+const twoPlugins = (fileName: string): Setup => ({
+  spec: { discover: { fileName: 'Chart.yaml' } },
+  files: {
+    'charts.yaml': definitionText('charts', {
+      discover: { fileName },
+      generate: { command: ['helm', 'template', '.'] },
+    }),
+  },
+  containers: [
+    sidecarOf({ without: ['config', 'tmp'], mounts: [configMount('charts.yaml')], sidecar: { name: 'charts' } }),
+  ],
+});
 const rules = (rule: object) => ({ spec: { discover: rule } });
 
 export const OUTPUT: Forms = {
   'output-not-manifests': {
     error: {
+      'the environment': sh('printenv; helm template .'),
       'helm repo update': sh('helm repo update && helm template .'),
       'a message with a variable': sh('echo "Rendering $ARGOCD_APP_NAME now"; helm template .'),
       printf: bash("printf 'building %s\\n' overlay\nkustomize build ."),
@@ -27,6 +41,9 @@ export const OUTPUT: Forms = {
       'a labelled message before helm': sh('echo "app: $ARGOCD_APP_NAME"; helm template .'),
     },
     warning: {
+      'stderr in the stream': sh('helm template . 2>&1'),
+      'two renders with no separator': sh('kustomize build a && kustomize build b'),
+      'kubectl apply': sh('kustomize build | kubectl apply -f -', { tools: ['kubectl'] }),
       'dependencies that may be fetched': sh('helm dependency build && helm template .'),
       'a message in a branch': sh('if [ -f a ]; then echo found it; fi; kustomize build .'),
       'file names': sh("find . -name '*.yaml'"),
@@ -34,6 +51,7 @@ export const OUTPUT: Forms = {
       'a package install': sh('npm install && kustomize build', { image: PRIVATE_IMAGE }),
     },
     silent: {
+      'helm, which starts with a separator': sh('kustomize build a && helm template b'),
       'a message on stderr': sh('echo start 1>&2; helm repo update >/dev/null; helm template .'),
       'a group on stderr': sh('{ helm repo update; helm dependency build; } >&2; helm template .'),
       'a function that logs to stderr': bash('log() { echo "$*" >&2; }; log start; kustomize build'),
@@ -82,6 +100,7 @@ export const OUTPUT: Forms = {
   },
   'failure-swallowed': {
     info: {
+      'a download in an init container': { install: 'wget -P /tools https://example.com/ytt || true' },
       '|| :': init('helm repo update || :'),
       '|| exit 0': init('helm dependency build || exit 0'),
       '|| echo': init('helm dependency build 2>/dev/null || echo skipped'),
@@ -151,7 +170,10 @@ export const OUTPUT: Forms = {
       'a path as a name': discover('find . -name base/kustomization.yaml'),
       braces: rules({ fileName: '*.{yaml,yml}' }),
     },
-    warning: { 'a recursive fileName': rules({ fileName: '**/Chart.yaml' }) },
+    warning: {
+      'a regular expression': rules({ find: { glob: '.*\\.cue' } }),
+      'a recursive fileName': rules({ fileName: '**/Chart.yaml' }),
+    },
     silent: {
       '-q as a pattern': discover('grep -e -q flags.txt'),
       'grep -l': discover("grep -rl '<path:' ."),
@@ -162,7 +184,13 @@ export const OUTPUT: Forms = {
     },
   },
   'discovery-rule-shadowed': {
-    warning: { 'a glob and a command': rules({ find: { glob: '**/a.cue', command: ['find', '.', '-name', 'b'] } }) },
-    silent: { 'an empty fileName': rules({ fileName: '', find: { glob: '**/a.cue', command: [] } }) },
+    warning: {
+      'the rule of another plugin': twoPlugins('./Chart.yaml'),
+      'a glob and a command': rules({ find: { glob: '**/a.cue', command: ['find', '.', '-name', 'b'] } }),
+    },
+    silent: {
+      'two plugins with rules of their own': twoPlugins('helmfile.yaml'),
+      'an empty fileName': rules({ fileName: '', find: { glob: '**/a.cue', command: [] } }),
+    },
   },
 };

@@ -24,6 +24,11 @@ const BUILD = '#!/bin/sh\nkustomize build .\n';
 export const TOOLS: Forms = {
   'program-not-found': {
     error: {
+      'a download that stays in its container, after a package install': ytt(
+        `apk add curl; curl -fsSLo /tmp/ytt ${RELEASE}/ytt`,
+        asRoot,
+      ),
+      'a member that is unpacked in its container': ytt(`wget -qO- ${RELEASE}/ytt.tgz | tar -xz ytt`, asRoot),
       'jq in a pipe': sh('kustomize build . | jq .'),
       'envsubst in a mounted script': script('#!/bin/bash\nset -eo pipefail\nkustomize build | envsubst\n'),
       'a tool in init': init('sops -d -i secret.yaml'),
@@ -42,6 +47,8 @@ export const TOOLS: Forms = {
       'a tool behind xargs': bash('set -o pipefail; echo a.yaml | xargs sops -d'),
     },
     warning: {
+      'a download that a private image never mounts': exec('ytt', beside({ image: PRIVATE_IMAGE, mounts: [] })),
+      'a directory that is not on the PATH of a toolbox': exec('ytt', beside({ image: 'alpine/k8s:1.30.2' })),
       'helm in Alpine': exec('helm template .', { image: 'alpine:3.20' }),
       'bash in busybox': bash('cat a.yaml', { image: 'busybox:1.36' }),
       'curl in an Alpine init container': { install: FETCH, ...asRoot },
@@ -51,6 +58,7 @@ export const TOOLS: Forms = {
       'a mount that nothing fills, in a private image': ytt('true', { image: PRIVATE_IMAGE }),
     },
     silent: {
+      'a directory that a private image may have on its PATH': exec('ytt', beside({ image: PRIVATE_IMAGE })),
       'a private image': exec('ytt -f .', { image: PRIVATE_IMAGE }),
       'PATH in env': exec('ytt -f .', beside({ env: { PATH: '/opt/tools:/usr/bin:/bin' } })),
       'PATH in the script': sh('export PATH=$PATH:/opt/tools; ytt -f .', beside({})),
@@ -76,6 +84,7 @@ export const TOOLS: Forms = {
   },
   'program-not-executable': {
     error: {
+      'no chmod after a package install': ytt(`apk add --no-cache curl; ${FETCH}`, asRoot),
       'a download with no chmod': ytt(FETCH),
       'a redirection with no chmod': ytt(`wget -qO- ${RELEASE}/ytt > /tools/ytt`),
       'a chmod of another file': ytt(`${FETCH}; touch /tools/a; chmod +x /tools/a`),

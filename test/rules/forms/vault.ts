@@ -97,6 +97,7 @@ export const VAULT: Forms = {
       'an Application that sets it': vaultSetup({}, passing({ AVP_AUTH_TYPE: 'kubernetes' })),
     },
     warning: {
+      'a file in the Secret of -s': named({ ...AWS, 'vault.yaml': 'AVP_TYPE: vault' }),
       'an Application that overrides it': vaultSetup({ AVP_TYPE: 'none' }, passing({ AVP_TYPE: 'sops' })),
       'a third KV version': vaultSetup({ AVP_KV_VERSION: 'v2' }),
     },
@@ -155,6 +156,8 @@ export const VAULT: Forms = {
       }),
     },
     warning: {
+      'a directory': vaultSetup({ VAULT_CACERT: '/ca' }, { mounts: [{ name: 'ca', mountPath: '/ca' }], volumes: [CA] }),
+      'the certificate itself': vaultSetup({ VAULT_CACERT: '-----BEGIN CERTIFICATE-----' }),
       "the repo-server's mount, in a private image": vaultSetup(
         { VAULT_CACERT: '/ca/ca.crt' },
         {
@@ -273,6 +276,17 @@ export const VAULT: Forms = {
         {},
         { image: 'busybox', volumes: [CA], mounts: [{ name: 'ca', mountPath: '/etc/ssl/certs' }] },
       ),
+    },
+  },
+  'avp-setting-ignored': {
+    warning: {
+      'a misspelling': vaultSetup({ AVP_KV_VERISON: '1' }),
+      'a region in a Secret': fromSecret({ ...AWS, AVP_AWS_REGION: 'eu-west-1' }),
+      'in an Application': vaultSetup({}, passing({ AVP_MOUNTPATH: 'auth/a' })),
+    },
+    silent: {
+      'a variable of some script': vaultSetup({ AVP_VERSION: '1.18.1' }),
+      'both spellings': vaultSetup({ AVP_VAULT_NAMESPACE: 'a', VAULT_NAMESPACE: 'a' }),
     },
   },
 };

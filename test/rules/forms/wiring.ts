@@ -8,7 +8,7 @@ import {
   SOCKET_MOUNT,
   variables,
 } from '../../../src/rules/setup.ts';
-import { configMap, edited, type Forms, MAIN_MOUNTS, PRIVATE_IMAGE, READ_ONLY, SERVER } from './build.ts';
+import { configMap, edited, type Forms, init, MAIN_MOUNTS, PRIVATE_IMAGE, READ_ONLY, SERVER } from './build.ts';
 
 const CONFIG = '/home/argocd/cmp-server/config';
 const config = (mount: object, more: Setup = {}): Setup => ({
@@ -151,7 +151,10 @@ export const WIRING: Forms = {
       'an unknown level': { sidecar: { args: ['--loglevel', 'verbose'] } },
       'a flag and its value in one item': { sidecar: { args: ['--loglevel debug'] } },
     },
-    warning: { 'no command in a base image': { image: 'ubuntu:24.04', sidecar: { command: undefined } } },
+    warning: {
+      "the plugin's own command": { sidecar: { command: ['kustomize', 'build'] } },
+      'no command in a base image': { image: 'ubuntu:24.04', sidecar: { command: undefined } },
+    },
     silent: {
       'args alone': { sidecar: { command: undefined, args: [SERVER, '--logformat=json'] } },
       "a private image's entrypoint": { image: PRIVATE_IMAGE, sidecar: { command: undefined } },
@@ -290,6 +293,7 @@ export const WIRING: Forms = {
       'a mount at another path': askpass({ mounts: [{ ...ASKPASS, mountPath: '/git' }] }),
       'no argocd program': askpass({ mounts: [ASKPASS], image: 'alpine:3.20' }),
     },
+    info: { 'submodules with no provideGitCreds': init('git submodule update --init') },
     silent: { 'a shared /tmp': { spec: { provideGitCreds: true }, without: ['tmp'], mounts: MAIN_MOUNTS.slice(0, 1) } },
   },
 };

@@ -1,0 +1,36 @@
+import { AVP } from '../../programs/argocd-vault-plugin.ts';
+import { BACKENDS, OPTIONAL_SETTINGS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
+import { closest } from '../../text/suggest.ts';
+import type { Rule } from '../rule.ts';
+import { placeOfSetting, settingHooks } from './settings.ts';
+import { vaultSetup } from './setup.ts';
+
+// AVP_VERSION is for the script that downloads it.
+const KNOWN = new Set([
+  'AVP_VERSION',
+  ...OPTIONAL_SETTINGS,
+  ...[...BACKENDS.values(), ...VAULT_LOGINS.values()].flatMap(({ requires }) => requires),
+]);
+// avp-setting-missing explains the address and the token.
+const OF_AN_SDK = /^AVP_((?:VAULT_(?!ADDR$|TOKEN$)|AWS_|AZURE_|GOOGLE_|SOPS_)\w+)$/;
+
+export const avpSettingIgnored: Rule = {
+  id: 'avp-setting-ignored',
+  severity: 'warning',
+  summary: "An optional setting of argocd-vault-plugin is misspelt, or one of a backend's SDK has the prefix AVP_.",
+  symptom:
+    'The setting has no effect: permission denied in the wrong Vault namespace; x509: certificate signed by unknown authority',
+  example: { failing: vaultSetup({ AVP_VAULT_NAMESPACE: 'team' }), passing: vaultSetup({ VAULT_NAMESPACE: 'team' }) },
+  ...settingHooks(function* (use) {
+    for (const name of use.names().filter((each) => each.startsWith('AVP_') && !KNOWN.has(each))) {
+      const meant = OF_AN_SDK.exec(name)?.[1] ?? closest(name, OPTIONAL_SETTINGS);
+      if (!meant || use.setting(meant).state !== 'absent') continue;
+      yield {
+        at: placeOfSetting(use, name),
+        subject: name,
+        message: `${AVP} does not read ${name}, so it has no effect.`,
+        fix: `Call it ${meant}.`,
+      };
+    }
+  }),
+};
