@@ -2,8 +2,8 @@
 - id: cmp-guard
   name: cmp-guard
   description: Find mistakes in Argo CD Config Management Plugins. Set args to the folders that hold the manifests.
-  language: node
-  entry: cmp-guard check
+  language: script
+  entry: scripts/pre-commit.mjs
   args: [.]
   pass_filenames: false
   always_run: true

@@ -19,7 +19,10 @@ jobs:
         with:
           node-version: 24
       - name: Install cmp-guard
+        working-directory: ${{ runner.temp }}
         env:
           SOURCE: git+${{ github.server_url }}/${{ vars.CMP_GUARD_REPOSITORY }}.git#${{ vars.CMP_GUARD_REF }}
-        run: npm install --global --install-links "$SOURCE"
+        run: |
+          npm pack "$SOURCE"
+          npm install --global ./cmp-guard-*.tgz
       - run: cmp-guard check --format github .

@@ -45,7 +45,7 @@ const SLIPS: [pattern: RegExp, reason: string][] = [
 /** What copying and pasting leaves behind, on the line of an error or just above, where the parser misnames it. */
 function slipBefore(text: string, at: number): { reason: string; at: number } | undefined {
   let start = at;
-  for (let lines = 0; lines < 3 && start > 0; lines++) start = text.lastIndexOf('\n', start - 1);
+  for (let lines = 0; lines < 4 && start > 0; lines++) start = text.lastIndexOf('\n', start - 1);
   start = Math.max(0, start, at - 1000);
   const near = text.slice(start, at + 1) + (/.{0,200}/.exec(text.slice(at + 1, at + 201))?.[0] ?? '');
   for (const [pattern, reason] of SLIPS) {

@@ -69,8 +69,18 @@ async function expectWorking(bin: string): Promise<void> {
   }
 }
 
-test('works when installed from npm pack', { timeout: TIMEOUT_MS }, async () => {
+test('the pre-commit hook builds its clone, and reads the whole repository', { timeout: TIMEOUT_MS }, async () => {
+  const [hook] = load(readFileSync('.pre-commit-hooks.yaml', 'utf8')) as any[];
+  expect(hook).toMatchObject({ language: 'script', pass_filenames: false });
+  const cwd = folderOf({ 'deep/down/a.yaml': readFileSync('examples/broken-plugin.yaml') });
+  const env = { ...npmEnv, npm_config_prefer_offline: 'true' };
+  const result = await run(join(repository, hook.entry), hook.args, { cwd, env });
+  expect(result).toMatchObject({ status: 1, stdout: expect.stringMatching(/^deep\/down\/a\.yaml:\d+:\d+: error\[/m) });
+});
+
+test('works when installed globally from npm pack', { timeout: TIMEOUT_MS }, async () => {
   const prefix = folderOf({});
+  if (!existsSync(join(repository, 'node_modules'))) await npm(repository, 'ci');
   await npm(repository, 'pack', '--pack-destination', prefix);
   await npm(prefix, 'install', '--global', '--prefix', prefix, `./${readdirSync(prefix)[0]}`);
   await expectWorking(join(prefix, 'bin'));
@@ -78,22 +88,8 @@ test('works when installed from npm pack', { timeout: TIMEOUT_MS }, async () => 
   expect(installed).toEqual(expect.arrayContaining(['helm-plugin', 'schemas']));
 });
 
-test('works when installed from a git URL, as pre-commit does it', { timeout: TIMEOUT_MS }, async () => {
-  const prefix = folderOf({});
-  await npm(
-    prefix,
-    'install',
-    '--global',
-    '--install-links',
-    '--prefix',
-    prefix,
-    `git+${pathToFileURL(repository).href}`,
-  );
-  await expectWorking(join(prefix, 'bin'));
-
-  const [hook] = load(readFileSync('.pre-commit-hooks.yaml', 'utf8')) as any[];
-  const [command, ...args] = [...hook.entry.split(' '), ...hook.args];
-  const cwd = folderOf({ 'deep/down/a.yaml': readFileSync('examples/broken-plugin.yaml') });
-  expect(hook.pass_filenames).toBe(false);
-  expect(await run(join(prefix, 'bin', command), args, { cwd })).toMatchObject({ status: 1, stderr: '' });
+test('works when installed into a project from a git URL', { timeout: TIMEOUT_MS }, async () => {
+  const project = folderOf({ 'package.json': '{"private": true}' });
+  await npm(project, 'install', `git+${pathToFileURL(repository).href}`);
+  await expectWorking(join(project, 'node_modules/.bin'));
 });
