@@ -1,6 +1,7 @@
 import { Engine } from '../engine/engine.ts';
 import { Gathering, type Unread } from '../engine/gathering.ts';
 import { withOperatorWording } from '../model/argocd/operator.ts';
+import { Budget } from '../model/budget.ts';
 import { dig, isMap } from '../model/fields.ts';
 import { identityOf } from '../model/object-set.ts';
 import { isApplication, kindOf, type KubeObject, objectOf, WORKLOAD_KINDS } from '../model/object.ts';
@@ -105,7 +106,7 @@ export function createReviewer(engine: Engine, source: ObjectSource, settings: R
       for (;;) {
         const { answers, reused } = recent.open(key, object.namespace);
         const gathering = new Gathering(source, { answers, deadline, mostLookups: LIMITS.lookups });
-        const session: Session = { engine, settings, object, previous, dryRun, gathering };
+        const session: Session = { engine, settings, object, previous, dryRun, gathering, budget: Budget.forReview() };
         const ruling = await gathering.settle(() => (door === 'validate' ? validate(session) : mutate(session)));
         if (!reused || !needsFreshReads(ruling, door)) return decide(request, object, ruling, gathering.unread);
         recent.forget(key);

@@ -3,6 +3,7 @@ import { Engine, type Purpose } from '../engine/engine.ts';
 import { type Crash, Evaluation } from '../engine/evaluation.ts';
 import type { Diagnostic, Finding } from '../engine/finding.ts';
 import { Gathering, withObject } from '../engine/gathering.ts';
+import type { Budget } from '../model/budget.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { ReviewerSettings } from './review.ts';
 
@@ -15,6 +16,7 @@ export interface Session {
   previous: KubeObject | undefined;
   dryRun: boolean;
   gathering: Gathering;
+  budget?: Budget;
 }
 
 /** What a door decides, before it is put into words. */
@@ -43,10 +45,6 @@ export function rulingOn({ findings, ignored, crashes }: Evaluation): Ruling {
 }
 
 /** Judges one object among its neighbours as they will be once it is stored. */
-export function evaluateStored(
-  { engine, gathering, previous }: Session,
-  purpose: Purpose,
-  object: KubeObject,
-): Evaluation {
-  return engine.evaluate(purpose, [object], withObject(gathering, object), previous);
+export function evaluateStored(session: Session, purpose: Purpose, object: KubeObject): Evaluation {
+  return session.engine.evaluate(purpose, [object], withObject(session.gathering, object), session);
 }

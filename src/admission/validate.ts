@@ -27,14 +27,14 @@ export function isDeniable(object: KubeObject): boolean {
 }
 
 function evaluateWrite(session: Session): Evaluation {
-  const { object, engine, gathering, previous } = session;
+  const { object, engine, gathering } = session;
   if (object.kind !== 'ArgoCD') return evaluateStored(session, 'admission', object);
   const derived = expandOperatorResource(object, new Provenance());
-  return engine.evaluate('admission', derived, withObject(gathering, ...derived), previous);
+  return engine.evaluate('admission', derived, withObject(gathering, ...derived), session);
 }
 
 /** 2: what a ConfigMap does to the live workloads that use it. */
-function inLiveWorkloads({ engine, gathering, object, previous }: Session): {
+function inLiveWorkloads({ engine, gathering, object, previous, budget }: Session): {
   broken: Finding[];
   works: (finding: Finding) => boolean;
 } {
@@ -43,7 +43,7 @@ function inLiveWorkloads({ engine, gathering, object, previous }: Session): {
   const workloads = WORKLOAD_KINDS.flatMap((kind) => valueOf(gathering.list(kind, object.namespace)) ?? [])
     .filter(mayRunArgocd)
     .filter(uses);
-  const judge = (neighbours: Neighbours): Evaluation => engine.evaluate('admission', workloads, neighbours);
+  const judge = (neighbours: Neighbours): Evaluation => engine.evaluate('admission', workloads, neighbours, { budget });
   const identity = (finding: Finding): string =>
     `${finding.target.name}\n${finding.severity}\n${identityOfFinding(finding)}`;
   const after = judge(withObject(gathering, object));
@@ -81,15 +81,17 @@ export function validate(session: Session): Ruling {
     }
   }
 
-  // 6: only what this write brings in.
-  const inherited =
-    previous && errors.length > 0 ? errorIdentities(evaluateStored(session, 'admission', previous)) : undefined;
-  errors = errors.filter((finding) => !inherited?.has(identityOfFinding(finding)));
+  // 6: only what this write provably brings in.
+  if (previous && errors.length > 0) {
+    const before = evaluateStored(session, 'admission', previous);
+    const inherited = errorIdentities(before);
+    errors = before.complete ? errors.filter((finding) => !inherited.has(identityOfFinding(finding))) : [];
+  }
 
   // 4: an error that shows with no neighbour in sight rests on the object alone.
   const intrinsic =
     isWorkload(object) && errors.length > 0
-      ? errorIdentities(engine.evaluate('admission', [object], blindSource(), previous))
+      ? errorIdentities(engine.evaluate('admission', [object], blindSource(), session))
       : undefined;
   const restsOnNeighbour = (finding: Finding): boolean => intrinsic?.has(identityOfFinding(finding)) === false;
   if (dryRun) errors = errors.filter((finding) => !restsOnNeighbour(finding));

@@ -1,3 +1,4 @@
+import type { Budget } from '../model/budget.ts';
 import type { Knowledge } from '../model/knowledge.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { Neighbours } from '../model/source.ts';
@@ -23,6 +24,13 @@ export interface EngineOptions {
  */
 export type Purpose = 'check' | 'audit' | 'admission' | 'repair';
 
+/** What only an admission review has. */
+export interface Circumstances {
+  /** The stored version of the target, whose exceptions still count. */
+  previous?: KubeObject | undefined;
+  budget?: Budget;
+}
+
 /** The rules, with the knowledge and the configuration that they run under. */
 export class Engine {
   readonly rules: readonly Rule[];
@@ -45,8 +53,8 @@ export class Engine {
     };
   }
 
-  world(neighbours: Neighbours, inSight: readonly KubeObject[]): World {
-    return new World(neighbours, this.knowledge, inSight);
+  world(neighbours: Neighbours, inSight: readonly KubeObject[], budget?: Budget): World {
+    return new World(neighbours, this.knowledge, inSight, budget);
   }
 
   /** Pure and synchronous. With a slow source, call it inside `Gathering.settle`. */
@@ -54,9 +62,9 @@ export class Engine {
     purpose: Purpose,
     targets: readonly KubeObject[],
     neighbours: Neighbours,
-    previous?: KubeObject,
+    { previous, budget }: Circumstances = {},
   ): Evaluation {
-    return new Evaluation(this.world(neighbours, targets), this.selections[purpose], previous);
+    return new Evaluation(this.world(neighbours, targets, budget), this.selections[purpose], previous);
   }
 }
 

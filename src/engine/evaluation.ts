@@ -8,11 +8,13 @@ import type { Run } from '../model/run/call.ts';
 import { mayRunArgocd, World } from '../model/world.ts';
 import { tooLarge } from '../rules/install/too-large.ts';
 import type { Hook, Hooks, Report, Rule, Subjects } from '../rules/rule.ts';
-import { LimitError } from '../text/limits.ts';
+import { LimitError, LIMITS } from '../text/limits.ts';
 import { messageOf } from '../text/quote.ts';
 import type { Config } from './config.ts';
 import { ignores, refusesRepairs } from './exceptions.ts';
 import type { Finding } from './finding.ts';
+
+const STEPS_FOR_REPORT = 20;
 
 export interface Crash {
   rule: string;
@@ -85,6 +87,11 @@ export class Evaluation {
     for (const target of world.inSight) if (!isWorkload(target)) this.judge(target);
   }
 
+  /** Whether every rule was asked about everything. */
+  get complete(): boolean {
+    return this.crashes.length === 0 && !this.findings.some(({ rule }) => rule === tooLarge.id);
+  }
+
   private judge(target: KubeObject): void {
     // Findings of two targets differ by place; those in a shared neighbour are merged by the caller.
     this.seen.clear();
@@ -97,6 +104,7 @@ export class Evaluation {
     } catch (error) {
       if (error instanceof LimitError) {
         this.findings.length = count;
+        this.seen.clear();
         const message = `${target.kind} ${target.name} was not checked: ${error.message}.`;
         this.add(
           tooLarge,
@@ -156,9 +164,14 @@ export class Evaluation {
   }
 
   private ask<H extends Hook>(hook: H, subject: Subjects[H], where: Standpoint): void {
+    this.world.sharedBudget?.spend(this.selection.byHook[hook].length);
     for (const { rule, check } of this.selection.byHook[hook]) {
       try {
-        for (const report of check(subject, this.world)) this.add(rule, report, where);
+        for (const report of check(subject, this.world)) {
+          this.world.sharedBudget?.spend(STEPS_FOR_REPORT);
+          this.add(rule, report, where);
+          if (this.seen.size > LIMITS.findings) throw new LimitError('the number of findings', LIMITS.findings);
+        }
       } catch (error) {
         if (error instanceof LimitError) throw error;
         if (!this.crashes.some((crash) => crash.rule === rule.id))

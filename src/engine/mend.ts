@@ -4,7 +4,7 @@ import { isWorkload, type KubeObject } from '../model/object.ts';
 import type { Neighbours } from '../model/source.ts';
 import { mayRunArgocd } from '../model/world.ts';
 import type { Addition, Repair } from '../repairs/addition.ts';
-import { Editor, itemOf, slotOf } from '../repairs/editor.ts';
+import { declaredVolumes, Editor, itemOf, slotOf } from '../repairs/editor.ts';
 import { volumeUndeclared } from '../rules/wiring/volume-undeclared.ts';
 import { Engine } from './engine.ts';
 import { Evaluation } from './evaluation.ts';
@@ -29,8 +29,11 @@ const MOST_PASSES = 6;
 
 /** Whether each part of a repair is free to add, or is there already as the repair wants it. */
 function fits(repair: Repair, object: KubeObject): boolean {
+  const isDeclared = (name: string): boolean =>
+    repair.some((each) => 'volume' in each && each.volume.name === name) || declaredVolumes(object).has(name);
   return repair.every((addition) => {
     const slot = slotOf(object, addition);
+    if ('mount' in addition && !isDeclared(addition.mount.name)) return false;
     return slot && (!slot.item || isDeepStrictEqual(slot.item, itemOf(addition)));
   });
 }

@@ -4,7 +4,7 @@ import { annotationItems, type KubeObject } from '../model/object.ts';
 import { sourceKeys } from '../model/pod/volume.ts';
 import { unlessTooLarge } from '../model/world.ts';
 import { type Addition, NAME_PREFIX } from '../repairs/addition.ts';
-import { Editor, itemOf, keyOf, mountedVolumes, slotOf } from '../repairs/editor.ts';
+import { declaredVolumes, Editor, itemOf, keyOf, mountedVolumes, slotOf } from '../repairs/editor.ts';
 import { Ownership } from '../repairs/ownership.ts';
 import { formatRecord, readRecord, RECORD_ANNOTATION, type Recorded } from '../repairs/record.ts';
 import { TOKEN_ANNOTATION, tokenMissing } from '../rules/vault/token-missing.ts';
@@ -71,7 +71,7 @@ function unneeded(ours: readonly Recorded[], object: KubeObject, { engine, evalu
   return ours.filter((recorded) => {
     const wanted = made.find(({ addition }) => keyOf(addition) === keyOf(recorded))?.addition;
     if (wanted) return !sameAddition(wanted, recorded);
-    if ('volume' in recorded || !workload || outcome.crashes.length > 0) return false;
+    if ('volume' in recorded || !workload || !outcome.complete) return false;
     const sidecar = workload.sidecars.find(({ container }) => container.name === recorded.container);
     const rule = engine.rules.find(({ id }) => id === recorded.rule);
     if (!sidecar) return rule === tokenMissing;
@@ -111,7 +111,8 @@ export function reconcile(write: Write): Reconciled {
 
   if (ours.length > 0) {
     drop(unneeded(removable(), editor.object, write));
-    drop(ours.filter((each) => 'mount' in each && !slotOf(editor.object, { volume: { name: each.mount.name } })?.item));
+    const declared = declaredVolumes(editor.object);
+    drop(ours.filter((each) => 'mount' in each && !declared.has(each.mount.name)));
     const mounted = mountedVolumes(editor.object);
     drop(removable().filter((each) => 'volume' in each && !mounted.has(each.volume.name)));
   }

@@ -1,25 +1,46 @@
 import { LimitError, LIMITS } from '../text/limits.ts';
 
+const FOR_OBJECT = { steps: LIMITS.steps, characters: LIMITS.sourceText, owner: 'its' };
+const FOR_REVIEW = { steps: LIMITS.reviewSteps, characters: LIMITS.reviewText, owner: "its and its neighbours'" };
+
 /** Bounds the work spent on one object. It does not depend on what is cached, so neither does a verdict. */
 export class Budget {
   private steps = 0;
   private characters = 0;
   private readonly texts = new Set<string>();
 
+  constructor(
+    /** Is charged for everything too. */
+    private readonly shared?: Budget,
+    private readonly most: { steps: number; characters: number; owner: string } = FOR_OBJECT,
+  ) {}
+
+  /** One to share among all the objects that a review looks at, however many they are. */
+  static forReview(): Budget {
+    return new Budget(undefined, FOR_REVIEW);
+  }
+
   spend(steps: number): void {
     this.steps += steps;
-    if (this.steps > LIMITS.steps) throw new LimitError('the number of steps in its scripts', LIMITS.steps);
+    if (this.steps > this.most.steps)
+      throw new LimitError(`the number of steps in ${this.most.owner} scripts`, this.most.steps);
+    this.shared?.spend(steps);
   }
 
   /** Charges for parsing a text, once however often it is used. */
   parse(text: string): void {
     this.spend(text.length >> 8);
+    this.hold(text);
+    this.shared?.hold(text);
+  }
+
+  private hold(text: string): void {
     if (this.texts.has(text)) return;
+    const { characters, owner } = this.most;
+    if (this.characters + text.length > characters)
+      throw new LimitError(`the length of ${owner} plugin definitions and scripts`, characters);
     this.texts.add(text);
     this.characters += text.length;
-    if (this.characters > LIMITS.sourceText) {
-      throw new LimitError('the length of its plugin definitions and scripts', LIMITS.sourceText);
-    }
   }
 }
 

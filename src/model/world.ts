@@ -71,6 +71,8 @@ export class World {
     readonly knowledge: Knowledge,
     /** The objects being judged. Unlike other neighbours, they cost no lookup. */
     readonly inSight: readonly KubeObject[],
+    /** Bounds the work on all objects together. Files and audits may be of any size, and have none. */
+    readonly sharedBudget?: Budget,
   ) {}
 
   /** Throws LimitError, as do `definitionsIn` and `sourcesOf`. */
@@ -78,12 +80,12 @@ export class World {
     return rememberOrRefuse(
       this.workloads,
       object,
-      () => new Workload(new Pod(object, this.neighbours, this.knowledge)),
+      () => new Workload(new Pod(object, this.neighbours, this.knowledge, new Budget(this.sharedBudget))),
     );
   }
 
   definitionsIn(configMap: KubeObject): readonly Definition[] {
-    return rememberOrRefuse(this.definitions, configMap, () => definitionsIn(configMap, new Budget()));
+    return rememberOrRefuse(this.definitions, configMap, () => definitionsIn(configMap, new Budget(this.sharedBudget)));
   }
 
   sourcesOf(application: KubeObject): readonly Source[] {
@@ -161,7 +163,8 @@ export class World {
     if (definitions.length === 0) return [];
     // A source of variables and a mount that have no names make every variable and every path unknown.
     const body = { spec: { containers: [{ envFrom: [{ configMapRef: {} }], volumeMounts: [{}] }] } };
-    const [container] = new Pod(objectOf('Pod', body, ''), blindSource(), this.knowledge).containers;
+    const [container] = new Pod(objectOf('Pod', body, ''), blindSource(), this.knowledge, new Budget(this.sharedBudget))
+      .containers;
     return definitions.flatMap((definition) =>
       container && definition.spec
         ? [tracePlugin(definition, definition.spec, { container, scope: container.scope(), disk: new Disk() })]

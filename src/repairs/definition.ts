@@ -12,7 +12,7 @@ const MOST_CANDIDATES = 20;
 /** Every plugin definition in the pod's namespace, or undefined when they cannot all be seen. */
 export function definitionsAround(pod: Pod, world: World): Definition[] | undefined {
   const lists = valueOf(world.neighbours.list('ConfigMap', pod.object.namespace))
-    ?.filter((configMap) => !configMap.derived?.bareDefinition)
+    ?.filter((configMap) => configMap.name && !configMap.derived?.bareDefinition)
     .map((configMap) => unlessTooLarge(() => world.definitionsIn(configMap)));
   return !lists || lists.includes(undefined) ? undefined : lists.flatMap((list) => list ?? []);
 }

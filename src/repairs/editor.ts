@@ -26,19 +26,20 @@ export function keyOf(addition: Addition): string {
   return 'volume' in addition ? addition.volume.name : `${addition.container}:${addition.mount.mountPath}`;
 }
 
-/** Undefined when the addition's container is gone. */
+/** Undefined when the addition's container is gone, or its list is no list. */
 export function slotOf(object: Pick<KubeObject, 'kind' | 'body'>, addition: Addition): Slot | undefined {
   const spec = podSpecPath(object);
-  const find = (list: Path, field: string, wanted: string): Slot => {
-    const items = listOf(dig(object.body, ...list));
+  const find = (list: Path, field: string, wanted: string): Slot | undefined => {
+    const items = dig(object.body, ...list) ?? [];
+    if (!Array.isArray(items)) return undefined;
     const index = items.findIndex((item) => dig(item, field) === wanted);
-    const item = items[index];
+    const item: unknown = items[index];
     return { list, index, item: isMap(item) ? item : undefined };
   };
   if ('volume' in addition) return find([...spec, 'volumes'], 'name', addition.volume.name);
   const container = ['containers', 'initContainers']
     .map((list) => find([...spec, list], 'name', addition.container))
-    .find(({ item }) => item);
+    .find((slot) => slot?.item);
   return container && find([...container.list, container.index, 'volumeMounts'], 'mountPath', addition.mount.mountPath);
 }
 
@@ -50,12 +51,17 @@ export function mountedVolumes(object: KubeObject): Set<unknown> {
   );
 }
 
+/** A StatefulSet's claim templates count too. */
+export function declaredVolumes(object: KubeObject): Set<unknown> {
+  return new Set([
+    ...listOf(dig(object.body, ...podSpecPath(object), 'volumes')).map((volume) => dig(volume, 'name')),
+    ...listOf(dig(object.body, 'spec', 'volumeClaimTemplates')).map((claim) => dig(claim, 'metadata', 'name')),
+  ]);
+}
+
 export function mountsUndeclaredVolume(object: KubeObject): boolean {
-  const names = mountedVolumes(object);
-  for (const volume of listOf(dig(object.body, ...podSpecPath(object), 'volumes'))) names.delete(dig(volume, 'name'));
-  for (const claim of listOf(dig(object.body, 'spec', 'volumeClaimTemplates')))
-    names.delete(dig(claim, 'metadata', 'name'));
-  return names.size > 0;
+  const declared = declaredVolumes(object);
+  return [...mountedVolumes(object)].some((name) => !declared.has(name));
 }
 
 function applied(value: unknown, [step, ...rest]: Path, operation: Operation): unknown {
@@ -86,8 +92,7 @@ export class Editor {
     const list = dig(this.object.body, ...slot.list);
     if (Array.isArray(list))
       this.apply({ op: 'add', path: [...slot.list, Math.min(index, list.length)], value: itemOf(addition) });
-    else if (list === undefined || list === null) this.apply({ op: 'add', path: slot.list, value: [itemOf(addition)] });
-    else return false;
+    else this.apply({ op: 'add', path: slot.list, value: [itemOf(addition)] });
     return true;
   }
 

@@ -148,6 +148,7 @@ export class SimpleCommand implements Expander {
     if (BASH_BUILTINS.has(name.text)) this.bashBuiltin(name, context);
     switch (name.text) {
       case 'exec':
+        context.host.spend(args.length);
         if (args[0]?.text.startsWith('-')) obscure(state, context);
         else if (args.length > 0) {
           this.dispatch(args, scope, { ...context, last: true, depth: context.depth + 1 }, false);

@@ -38,18 +38,37 @@ function firstWayOut(text: string): number {
   return lineEnd < 0 ? Infinity : lineEnd;
 }
 
-/** The parser's time grows with length times nesting, so refuse a text with deep runs of openers before it starts. */
+const MOST_AREA = LIMITS.scriptText * 5;
+
+/** The parser's time grows with length times nesting, so refuse a text with deep or long runs of openers before it starts. */
 function checkNesting(text: string): void {
   let depth = 0;
-  for (const [bracket] of text.matchAll(/[(){}]/g)) {
+  let area = 0;
+  let from = 0;
+  for (const { 0: bracket, index } of text.matchAll(/[(){}]/g)) {
+    area += depth * (index - from);
+    from = index;
     depth = bracket === '(' || bracket === '{' ? depth + 1 : Math.max(0, depth - 1);
     if (depth > LIMITS.shellDepth) throw new LimitError('shell nesting', LIMITS.shellDepth);
+    if (area > MOST_AREA) throw new LimitError("a script's length times its nesting", MOST_AREA);
+  }
+}
+
+function parsed(text: string): ParsedScript {
+  checkNesting(text);
+  // Its time also grows with the square of the here-documents on one line.
+  if (text.split('<<', LIMITS.listItems + 2).length > LIMITS.listItems + 1)
+    throw new LimitError('the number of here-documents', LIMITS.listItems);
+  try {
+    return parse(text);
+  } catch (error) {
+    // It bounds the depth of everything but functions that define functions.
+    throw error instanceof RangeError ? new LimitError('shell nesting', LIMITS.shellDepth) : error;
   }
 }
 
 function analyse(text: string): Syntax {
-  checkNesting(text);
-  const syntax: Syntax = { script: parse(text), bashisms: [] };
+  const syntax: Syntax = { script: parsed(text), bashisms: [] };
   const wayOut = firstWayOut(text);
   // Shells parse `backticks` only when they reach them, and go on if that fails.
   const visit = (node: SyntaxNode, depth: number, deferred: boolean): void => {

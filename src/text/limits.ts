@@ -8,12 +8,19 @@ export const LIMITS = {
   documentValues: 2_000_000,
   /** Values in one plugin.yaml, with its aliases expanded. */
   definitionValues: 20_000,
-  /** Characters of distinct plugin definitions and scripts, for one workload or ConfigMap. */
-  sourceText: 256 * KIB,
   scriptText: 64 * KIB,
   shellDepth: 40,
+  /** Characters of distinct plugin definitions and scripts, for one workload or ConfigMap. */
+  sourceText: 256 * KIB,
   /** Commands, words and file lookups followed for one workload or ConfigMap. */
   steps: 50_000,
+  /** The same two for one review as a whole, with its neighbours, its old object and all its rounds. */
+  reviewText: 384 * KIB,
+  reviewSteps: 250_000,
+  /** In one ConfigMap. */
+  definitions: 500,
+  /** For one object. */
+  findings: 2000,
   containers: 128,
   /** Volumes of one pod; mounts, variables or arguments of one container. */
   listItems: 1000,

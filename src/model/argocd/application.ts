@@ -1,3 +1,4 @@
+import { LimitError, LIMITS } from '../../text/limits.ts';
 import { isPlaceholder, UNKNOWN, withoutTemplates } from '../../text/unknown.ts';
 import { boundedList } from '../budget.ts';
 import { dig, type Fields, isMap, listOf, mapOf, textOf, textsOf } from '../fields.ts';
@@ -88,6 +89,7 @@ export function sourcesOf(application: KubeObject): Source[] {
       dig(spec.syncPolicy, 'automated', 'prune') === true && dig(spec.syncPolicy, 'automated', 'enabled') !== false,
     overridable: isSet && (Boolean(own.templatePatch) || hasOwnTemplate(own.generators, 0)),
   };
+  let inputs = 0;
   // Argo CD ignores `source` when `sources` has items.
   return (several.length > 0 ? several : [spec.source]).flatMap((fields, index) => {
     if (!isMap(fields)) return [];
@@ -100,6 +102,9 @@ export function sourcesOf(application: KubeObject): Source[] {
           inputs: [...inputsOf(fields.plugin, 'env', at), ...inputsOf(fields.plugin, 'parameters', at)],
         }
       : undefined;
+    inputs += plugin?.inputs.length ?? 0;
+    if (inputs > LIMITS.listItems)
+      throw new LimitError('the number of plugin variables and parameters', LIMITS.listItems);
     return [{ ...shared, fields, place, plugin }];
   });
 }

@@ -1,3 +1,4 @@
+import { LimitError, LIMITS } from '../../text/limits.ts';
 import type { Budget } from '../budget.ts';
 import { type Entry, entryOf, keysOf } from '../data.ts';
 import type { KubeObject, Place } from '../object.ts';
@@ -35,7 +36,9 @@ export function definitionsIn(configMap: KubeObject, budget: Budget): Definition
   for (const key of keysOf(configMap)) {
     const entry = entryOf(configMap, key);
     if (!entry || (key !== 'plugin.yaml' && !/ConfigManagementPlugin/i.test(entry.text))) continue;
-    budget.spend(20);
+    if (definitions.length === LIMITS.definitions)
+      throw new LimitError('the number of plugin definitions', LIMITS.definitions);
+    budget.spend(50);
     const definition = readDefinition(entry, budget);
     if (definition.isDefinition || configMap.derived?.bareDefinition) definitions.push(definition);
   }

@@ -92,6 +92,8 @@ export class Container {
 
   /** The mount that serves an absolute path. */
   locate(path: string): Location | undefined {
+    // Whoever asks goes on to look at each of the path's parents.
+    if (path.length > 256) this.pod.budget.spend((path.length * path.split('/').length) / 4096);
     const wanted = canonical(path);
     let best: Mount | undefined;
     for (const mount of this.mounts) {

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../text/limits.ts';
 import { isKnown } from '../../text/unknown.ts';
-import { boundedList, Budget } from '../budget.ts';
+import { boundedList, type Budget } from '../budget.ts';
 import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../fields.ts';
 import type { Knowledge } from '../knowledge.ts';
 import { type Lookup, UNSEEN, valueOf } from '../lookup.ts';
@@ -15,7 +15,6 @@ const MESH = /istio|linkerd|kuma|consul|opentelemetry/;
 
 /** A pod spec, from a Pod or from a workload's template. */
 export class Pod {
-  readonly budget = new Budget();
   readonly place: Place;
   readonly spec: Fields;
   readonly volumes = new Map<string, Volume>();
@@ -31,6 +30,7 @@ export class Pod {
     readonly object: KubeObject,
     readonly neighbours: Neighbours,
     readonly knowledge: Knowledge,
+    readonly budget: Budget,
   ) {
     this.place = { object, path: podSpecPath(object) };
     this.spec = mapOf(dig(object.body, ...this.place.path));
@@ -40,6 +40,7 @@ export class Pod {
     for (const claim of boundedList(listOf(dig(object.body, 'spec', 'volumeClaimTemplates')), 'volumes')) {
       this.declare(readVolume({ name: dig(claim, 'metadata', 'name'), persistentVolumeClaim: {} }, this.place));
     }
+    budget.spend(this.volumes.size);
     this.hasUnnamedVolumes = [...this.volumes.keys()].some((name) => !isKnown(name));
     const containers: Container[] = [];
     for (const list of ['initContainers', 'containers'] as const) {

@@ -54,7 +54,9 @@ export function projectedFile(
     holder,
     // Most misses are steps of a PATH search, which nobody reports.
     get siblings() {
-      return siblings.flatMap((list) => list()).sort();
+      const names = siblings.flatMap((list) => list());
+      container.pod.budget.spend(names.length / 4);
+      return names.sort();
     },
   };
 }

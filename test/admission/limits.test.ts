@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { render } from '../../src/rules/setup.ts';
+import { LIMITS } from '../../src/text/limits.ts';
+import { cli } from '../support/cli.ts';
+import { laterSource, neighboursOf, webhookOver } from '../support/review.ts';
+import { WORST_INPUTS } from '../support/worst-inputs.ts';
+
+const MEMORY_CAP = { NODE_OPTIONS: '--max-old-space-size=192' };
+
+describe.each(WORST_INPUTS)('$title', ({ objects, limit, reviewOnly }) => {
+  test(limit ? 'is admitted, with a warning that names the limit' : 'is analysed', async () => {
+    const all = objects();
+    const review = webhookOver(laterSource(() => all));
+    const { response, crashes } = await review('validate', all.at(-1));
+    expect(crashes).toEqual([]);
+    const warnings = response.warnings?.join('\n') ?? '';
+    if (limit)
+      expect({ ...response, warnings }).toMatchObject({ allowed: true, warnings: expect.stringContaining(limit) });
+    else expect(warnings).not.toMatch(/too-large|did not check/);
+    expect((await review('mutate', all.at(-1))).crashes).toEqual([]);
+  });
+
+  test('is checked within a cap on memory, and exits 2 past a limit', async () => {
+    const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects() });
+    const { status, stdout } = await cli(['check', '-'], { input, env: MEMORY_CAP });
+    if (limit && !reviewOnly) expect({ status, named: stdout.includes(limit) }).toEqual({ status: 2, named: true });
+    else expect([0, 1]).toContain(status);
+  });
+});
+
+test('an error is not taken for new when the old object is too large to tell', async () => {
+  const [, oldObject] = render({ without: ['copyutil'], install: 'echo a\n'.repeat(20_000) });
+  const [configMap, object] = render({ without: ['copyutil'] });
+  const review = webhookOver(neighboursOf([configMap]));
+  expect((await review('validate', object)).result).toBe('denied');
+  expect((await review('validate', object, { operation: 'UPDATE', oldObject })).result).toBe('warned');
+});
+
+test('docs/limits.md has every limit', () => {
+  const page = readFileSync('docs/limits.md', 'utf8');
+  const spellings = (value: number) => [
+    value.toLocaleString('en-US'),
+    `${value / 2 ** 10} KiB`,
+    `${value / 2 ** 20} MiB`,
+  ];
+  const missing = Object.entries(LIMITS).filter(
+    ([, value]) => !spellings(value).some((text) => page.includes(`| ${text} `)),
+  );
+  expect(missing).toEqual([]);
+});
