@@ -52,4 +52,21 @@ const unzip: Program = {
   },
 };
 
-export const archivers: readonly Program[] = [tar, unzip];
+const DECOMPRESS_FLAGS = flagTable('-c,--stdout -d,--decompress -f,--force -k,--keep -q,--quiet');
+
+/** Each file loses its extension. */
+const decompressor: Program = {
+  names: ['gunzip', 'bunzip2', 'unxz'],
+  writes({ args }) {
+    const line = new CommandLine(args, DECOMPRESS_FLAGS);
+    if (line.uncertain) return undefined;
+    return line.has('--stdout')
+      ? []
+      : line.operands.map(({ text }) =>
+          fill(text.replace(/\.t(?:gz|bz2?|xz)$/, '.tar').replace(/\.(?:gz|bz2?|xz)$/, '')),
+        );
+  },
+  prints: () => DATA,
+};
+
+export const archivers: readonly Program[] = [tar, unzip, decompressor];

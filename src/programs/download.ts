@@ -24,7 +24,7 @@ export interface Download {
 }
 
 function lastSegment(url: string): string {
-  return url.includes('?') ? UNKNOWN : baseName(url);
+  return /[?#%]/.test(url) ? UNKNOWN : baseName(url);
 }
 
 /** Undefined unless the command line is understood in full and has one URL. */

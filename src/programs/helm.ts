@@ -21,7 +21,9 @@ const FLAGS = flagTable(`-a,--api-versions= --ca-file= --cert-file= --key-file= 
   --verify --version= --wait --wait-for-jobs --burst-limit= --color= --colour= --content-cache= --debug
   --kube-apiserver= --kube-as-group= --kube-as-user= --kube-ca-file= --kube-context= --kube-insecure-skip-tls-verify
   --kube-tls-server-name= --kube-token= --kubeconfig= -n,--namespace= --qps= --registry-config= --repository-cache=
-  --repository-config=`);
+  --repository-config=
+  -v,--v= --vmodule= --add-dir-header --alsologtostderr --log-backtrace-at= --log-dir= --log-file= --log-file-max-size=
+  --logtostderr --one-output --skip-headers --skip-log-headers --stderrthreshold=`);
 
 const lineOf = memoized((call: Call) => new CommandLine(call.args, FLAGS));
 
@@ -52,7 +54,10 @@ export function releaseNameOf(call: Call): Arg | undefined {
   if (!isTemplate(call)) return undefined;
   const line = lineOf(call);
   const [, first, second] = line.operands;
-  const named = first && second && (line.complete || first.text.includes(APP_NAME) || (line.countable ?? 0) > 2);
+  // Unquoted variables before the name are taken to hold flags.
+  const late = line.operands.slice(1, -1).find(({ splits, text }) => !splits || text.includes(APP_NAME));
+  if (late?.text.includes(APP_NAME)) return late;
+  const named = first && second && (line.complete || (line.countable ?? 0) > 2 || (first.variable && !second.splits));
   return named ? first : line.get('--name-template');
 }
 
@@ -101,6 +106,11 @@ function* operandMistakes(call: Call, line: CommandLine): Generator<Mistake> {
       fix: 'Remove it, or put the flag that it belongs to before it.',
       proven: true,
     };
+  }
+  const generated = line.get('--generate-name');
+  if (chart && !extra && generated?.text.startsWith('-')) {
+    const message = 'helm template stops with "cannot set --generate-name and also specify a name".';
+    yield { arg: generated, subject: '--generate-name', message, fix: 'Remove --generate-name.', proven: true };
   }
   const nameTemplate = line.get('--name-template');
   if (chart && !extra && nameTemplate?.text && (isKnown(nameTemplate.text) || nameTemplate.text.includes(APP_NAME))) {
@@ -171,6 +181,8 @@ export function* helmMistakes(call: Call): Generator<Mistake> {
 function output(call: Call): Output | undefined {
   if (isTemplate(call)) return lineOf(call).has('--output-dir') ? CHATTER : { kind: 'manifests', separated: true };
   const doing = action(call);
+  if (doing.startsWith('lint') && call.args.some(({ text, splits }) => splits || text === '--quiet'))
+    return POSSIBLE_CHATTER;
   if (call.args.length === 0 || /^(?:repo (?:add|up|update)$|(?:version|env|lint|install|upgrade)\b)/.test(doing))
     return CHATTER;
   if (

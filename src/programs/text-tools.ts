@@ -43,7 +43,7 @@ const grep: Program = {
   ...READS_ONLY,
   // After -e, a word that looks like -q is the pattern.
   prints: ({ args }) =>
-    args.some(({ text }, at) => QUIET.test(text) && !/^-[e-]$/.test(args[at - 1]?.text ?? '')) ? NOTHING : DATA,
+    args.some(({ text }, at) => QUIET.test(text) && !/^-[ef-]$/.test(args[at - 1]?.text ?? '')) ? NOTHING : DATA,
 };
 
 const ACTIONS = /^-(?:exec|execdir|ok|fprint|fprintf)$|^\0$/;
@@ -70,12 +70,23 @@ const find: Program = {
   },
 };
 
-/** These write only when told to edit in place, and then only over a file that is there. */
+/** These write only when told to: in place, in parts, or with the w command. */
 const editors: Program = {
   names: ['sed', 'yq'],
   asks: true,
-  writes: (call) => (hasArgument(call, /^(?:-[a-z]{0,9}[is]|--in-?place|--split)/) ? undefined : []),
+  writes: (call) =>
+    hasArgument(call, /^(?:-[a-z]{0,9}[is]|--in-?place|--split)|(?:^|[\s;/}])[gp]?w \S/) ? undefined : [],
   prints: () => DATA,
+};
+
+/** The shell reports these only when they print. Where sh is not bash, pushd and popd do not exist. */
+const shellState: Program = {
+  names: words(
+    'cd pushd popd dirs set export readonly declare typeset local ulimit times jobs shopt trap compgen caller',
+  ),
+  ...READS_ONLY,
+  prints: ({ name, run }) =>
+    /^(?:cd|pushd|popd)$/.test(name) && run.bashisms.length === 0 ? CHATTER : POSSIBLE_CHATTER,
 };
 
 export const textTools: readonly Program[] = [
@@ -84,6 +95,7 @@ export const textTools: readonly Program[] = [
   grep,
   find,
   editors,
+  shellState,
   { names: ['true', ':', 'sync'], ...SILENT },
   { names: ['test', '[', '[[', 'false'], asks: true, ...SILENT },
   {
@@ -96,6 +108,11 @@ export const textTools: readonly Program[] = [
     ...READS_ONLY,
     prints: ({ args, input }) => (input !== undefined && args.length === 0 ? { kind: 'text', text: input } : DATA),
     operands: ({ args }) => args,
+  },
+  {
+    names: ['uniq'],
+    writes: ({ args }) => (args.every(({ text }) => text.startsWith('-')) ? [] : undefined),
+    prints: () => DATA,
   },
   { names: ['envsubst'], writes: (call) => (hasOutputFlag(call) ? undefined : []), prints: () => DATA },
   {
@@ -113,7 +130,7 @@ export const textTools: readonly Program[] = [
     prints: ({ flow }) => (flow.essential ? CHATTER : POSSIBLE_CHATTER),
   },
   {
-    names: words('head tail tac seq du df wc cut tr uniq base64 basename dirname realpath readlink'),
+    names: words('head tail tac seq du df wc cut tr base64 basename dirname realpath readlink'),
     ...READS_ONLY,
     prints: () => DATA,
   },

@@ -56,7 +56,13 @@ function xargsStart({ args, command }: Call): Delegation[] | undefined {
   return [{ argv, role: marker || line.has('--no-run-if-empty') ? 'optional' : 'helper' }];
 }
 
-const xargs: Program = { names: ['xargs'], asks: true, runs: xargsStart, writes: (call) => xargsStart(call) && [] };
+const xargs: Program = {
+  names: ['xargs'],
+  asks: true,
+  runs: xargsStart,
+  writes: (call) => xargsStart(call) && [],
+  prints: (call) => xargsStart(call) && NOTHING,
+};
 
 /** Other images have an entrypoint.sh of their own, so the name alone is not trusted. */
 function isArgocdEntrypoint({ run, args }: Call): boolean {

@@ -1,3 +1,4 @@
+import { assignedIn } from './expand.ts';
 import { posix } from 'node:path';
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
 import type { Word } from './command.ts';
@@ -31,6 +32,14 @@ export const BASH_BUILTINS = new Set([
 ]);
 
 export const DECLARATIONS = new Set(['export', 'local', 'readonly', 'declare', 'typeset']);
+
+/** Whether a builtin that usually only changes the shell's state is asked to print some of it. */
+export function reportsState(name: string, args: readonly { text: string }[]): boolean {
+  if (name === 'cd') return args[0]?.text === '-';
+  if (name === 'set') return args.length === 0 || (args.length === 1 && /^[-+]o$/.test(args[0]?.text ?? ''));
+  if (/^(?:pushd|popd|dirs|times|jobs|compgen|caller)$/.test(name)) return true;
+  return args.every(({ text }) => text.startsWith('-')) && /^(?:ulimit|shopt|trap)$/.test(name);
+}
 
 type Builtin = (args: readonly Word[], state: State, context: Context) => void;
 
@@ -83,13 +92,21 @@ export const STATE_BUILTINS = new Map<string, Builtin>([
   ['pushd', changeDirectory],
   ['popd', (_, state, context) => changeDirectory([], state, context)],
   ['exit', leave('exit')],
+  [
+    'let',
+    (args, state) => {
+      for (const name of args.flatMap(({ text }) => assignedIn(text)))
+        state.scope = state.scope.set(name, UNKNOWN, false);
+    },
+  ],
+  ['shopt', (args, state) => (state.lastpipe ||= args.some(({ text }) => text === 'lastpipe'))],
   ['return', leave('return')],
   ...['read', 'mapfile', 'readarray', 'getopts'].map((name): [string, Builtin] => [name, readInto]),
   ...['alias', 'enable', 'builtin'].map((name): [string, Builtin] => [
     name,
     (_, state, context) => obscure(state, context),
   ]),
-  ...'break continue wait ulimit kill shopt let unalias jobs times disown compgen complete caller dirs fg bg'
+  ...'break continue wait ulimit kill unalias jobs times disown compgen complete caller dirs fg bg'
     .split(' ')
     .map((name): [string, Builtin] => [name, ignored]),
   ['hash', (args, _, context) => operands(args).forEach((name) => context.host.probe(name.text))],

@@ -7,6 +7,8 @@ export interface Word {
   /** An unquoted variable or a glob: it may become no word, or several. */
   splits: boolean;
   offset: number;
+  /** The variable whose unknown value is the whole word, unless it is empty. */
+  variable?: string | undefined;
 }
 
 /** How a command is reached, and where its status and its output go. */

@@ -22,6 +22,11 @@ const BASH_OPERATIONS: Partial<Record<string, string>> = {
   Transform: '${name@…}',
 };
 
+/** The variables that an arithmetic expression may change. */
+export function assignedIn(expression: string): string[] {
+  return /=|\+\+|--/.test(expression) ? [...new Set(expression.match(/(?<![$\w{])[A-Za-z_]\w*/g))].slice(0, 20) : [];
+}
+
 /** Runs the substitutions and notes the variables of something whose own value does not matter. */
 export function touch(node: Ast.SyntaxNode, shell: Expander, guarded: boolean): void {
   forEachExpansion(node, (part) => valueOf(part, shell, true, guarded));
@@ -66,6 +71,7 @@ function valueOf(part: Ast.SyntaxNode, shell: Expander, quoted: boolean, guarded
       return UNKNOWN;
     default:
       touch(part, shell, true);
+      if (part.type === 'ArithmeticExpansion') for (const name of assignedIn(part.text)) shell.assign(name);
       return UNKNOWN;
   }
 }
@@ -87,6 +93,7 @@ export function expandText(word: Ast.Word, shell: Expander, guarded: boolean = f
   return withHome(word, text, shell);
 }
 
+const WHOLE_VARIABLE = /^"?\$(?:(\w+)|\{(\w+)(?::?[-?][^{}]*)?\})"?$/;
 const NEVER_SPLIT = new Set(['SingleQuoted', 'AnsiCQuoted', 'LocaleString', 'ProcessSubstitution']);
 
 /** The arguments that a word becomes. */
@@ -111,5 +118,6 @@ export function expandWord(word: Ast.Word, shell: Expander, guarded: boolean): W
     }
     text = bounded(text + value);
   }
-  return [{ text: withHome(word, text, shell), splits, offset }];
+  const variable = text === UNKNOWN ? WHOLE_VARIABLE.exec(word.text)?.slice(1).find(Boolean) : undefined;
+  return [{ text: withHome(word, text, shell), splits, offset, variable }];
 }

@@ -3,18 +3,18 @@ import { UNKNOWN } from '../text/unknown.ts';
 import { obscure } from './builtins.ts';
 import type { Flow, Host, Word } from './command.ts';
 import { chosenItems, knownAnswer } from './decide.ts';
-import { touch } from './expand.ts';
+import { assignedIn, touch } from './expand.ts';
 import { redirected } from './redirect.ts';
 import type { Scope } from './scope.ts';
 import { SimpleCommand, type Walker } from './simple-command.ts';
-import { type Context, failsProcess, flowOf, type State } from './state.ts';
+import { type Context, failsProcess, flowOf, type Options, type State } from './state.ts';
 import { type Ast, syntaxOf } from './syntax.ts';
 
 export interface Start {
   scope: Scope;
   flow: Flow;
   parameters: readonly Word[];
-  options: Pick<State, 'errexit' | 'pipefail' | 'allexport'>;
+  options: Options;
 }
 
 /** Follows a script without running it, and tells the host what it would do. */
@@ -26,6 +26,8 @@ export function interpret(text: string, host: Host, { scope, flow, parameters, o
     errexit: options.errexit,
     pipefail: options.pipefail,
     allexport: options.allexport,
+    nounset: options.nounset,
+    lastpipe: false,
     rewired: false,
     left: undefined,
     mayHaveLeft: undefined,
@@ -70,6 +72,7 @@ function walk(node: Ast.SyntaxNode, outer: Context, state: State): boolean {
     case 'Redirected':
       return walk(node.command, redirected(node.redirects, context, state, expander(context, state)), state);
     case 'Function':
+      if (node.name.value === 'command_not_found_handle') obscure(state, context);
       context.host.spend(state.functions.size / 4);
       state.functions = new Map(state.functions).set(node.name.value, { body: node.body, host: context.host });
       return true;
@@ -102,7 +105,9 @@ function control(node: Ast.SyntaxNode, context: Context, state: State): void {
     case 'ArithmeticCommand': {
       const flow = flowOf(context, state);
       const what = node.type === 'TestCommand' ? '[[ … ]]' : '((…))';
-      touch(node, expander(context, state), true);
+      const shell = expander(context, state);
+      touch(node, shell, !state.nounset);
+      if (node.type === 'ArithmeticCommand') for (const name of assignedIn(node.body)) shell.assign(name);
       context.host.bashism({ what, offset: node.pos, fatal: flow.essential && node.type === 'TestCommand' });
       context.host.run({
         words: [{ text: '[[', splits: false, offset: node.pos }],
@@ -166,8 +171,10 @@ function branch(node: Ast.SyntaxNode, context: Context, state: State, needed: bo
   if (inner.parameters !== state.parameters) state.parameters = undefined;
   state.functions = inner.functions;
   state.errexit &&= inner.errexit;
+  state.nounset &&= inner.nounset;
   state.pipefail ||= inner.pipefail;
   state.allexport ||= inner.allexport;
+  state.lastpipe = inner.lastpipe;
   state.rewired = inner.rewired;
   state.mayHaveLeft = inner.mayHaveLeft;
 }
@@ -224,7 +231,8 @@ function pipeline(node: Ast.Pipeline, outer: Context, state: State): boolean {
       own.masked = !state.pipefail && context.stdout !== 'discarded';
       own.decisive &&= state.pipefail || printsResult;
     }
-    acts = subshell(command, own, state);
+    if (command === final && state.lastpipe) branch(command, own, state);
+    else acts = subshell(command, own, state);
   }
   return acts && !negated;
 }

@@ -4,8 +4,10 @@ import { type Expander, expandText, touch } from './expand.ts';
 import { type Context, flowOf, type State } from './state.ts';
 import type { Ast } from './syntax.ts';
 
-function streamAfter(redirect: Ast.Redirect, target: string, current: Flow['stdout']): Flow['stdout'] {
+function streamAfter(redirect: Ast.Redirect, target: string, current: Flow['stdout'], merged: boolean): Flow['stdout'] {
   if (target === '/dev/stdout' || (redirect.operator === '>&' && target === '1')) return current;
+  // After 2>&1, stderr still leads to where stdout did.
+  if (merged && current === 'result') return 'unknown';
   if (/^\/dev\/(?:null|stderr)$/.test(target) || (redirect.operator === '>&' && target === '2')) return 'discarded';
   // Another descriptor, a device, a process or a bare variable may lead back to the result.
   return redirect.operator === '>&' || /^(?:\0$|\/dev\/|\/proc\/)/.test(target) ? 'unknown' : 'file';
@@ -38,8 +40,8 @@ export function redirected(
     if (!redirect.target) continue;
     const text = expandText(redirect.target, shell);
     const descriptor = redirect.descriptor?.type === 'FileDescriptor' ? redirect.descriptor.value : 1;
+    if (descriptor === 1) stdout = streamAfter(redirect, text, stdout, merged === true);
     merged = descriptor === 2 && redirect.operator === '>&' && text === '1';
-    if (descriptor === 1) stdout = streamAfter(redirect, text, stdout);
     if (redirect.operator.startsWith('&'))
       context.host.bashism({ what: 'the &> redirection', offset: redirect.pos, fatal: false });
     if (redirect.operator !== '>&' && !/^\/(?:dev|proc)\//.test(text)) {

@@ -1,5 +1,5 @@
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
-import { BASH_BUILTINS, DECLARATIONS, obscure, PROGRAM_BUILTINS, STATE_BUILTINS } from './builtins.ts';
+import { BASH_BUILTINS, DECLARATIONS, obscure, PROGRAM_BUILTINS, reportsState, STATE_BUILTINS } from './builtins.ts';
 import type { Word } from './command.ts';
 import { type Expander, expandText, expandWord, touch } from './expand.ts';
 import { hereDocument, redirected } from './redirect.ts';
@@ -79,7 +79,9 @@ export class SimpleCommand implements Expander {
     const { state } = this;
     this.assignsOnly = !command.name;
     this.context.host.spend(command.suffix.length + ((command.prefix.length + 1) * state.scope.size) / 4);
-    if (command.name && DECLARATIONS.has(command.name.value)) return this.declare(command.name, command.args);
+    const declares =
+      DECLARATIONS.has(command.name?.value ?? '') && !command.args.every(({ text }) => /^-\w+$/.test(text));
+    if (command.name && declares) return this.declare(command.name, command.args);
     const words = this.expand(command);
     const context = redirected(command.redirects, this.context, state, this);
     this.input = hereDocument(command.redirects);
@@ -96,7 +98,8 @@ export class SimpleCommand implements Expander {
   private expand(command: Ast.Command): Word[] {
     const words = command.name ? expandWord(command.name, this, false) : [];
     this.program = words[0]?.text;
-    const guarded = TESTS.has(this.program ?? '');
+    // Under set -u even a test of an unset variable ends the script.
+    const guarded = TESTS.has(this.program ?? '') && !this.state.nounset;
     for (const argument of command.args) {
       if (argument.type !== 'Word') continue;
       this.standsAlone = argument.parts?.length === 1 && !/^-[^=]*$/.test(words.at(-1)?.text ?? '');
@@ -120,6 +123,11 @@ export class SimpleCommand implements Expander {
   private declare(name: Ast.Word, args: readonly Ast.CommandArgument[]): boolean {
     const { state, context } = this;
     if (BASH_BUILTINS.has(name.value)) this.bashBuiltin({ text: name.value, splits: false, offset: name.pos }, context);
+    // An exported function is a program to child shells, and a reference or an attribute changes later assignments.
+    if (args.some(({ text }) => /^-\w{0,9}[filnu]/.test(text))) {
+      obscure(state, context);
+      return true;
+    }
     const exporting = name.value === 'export' || state.allexport || args.some((arg) => /^-\w{0,9}x/.test(arg.text));
     for (const arg of args) {
       if (arg.type === 'Assignment') {
@@ -180,6 +188,13 @@ export class SimpleCommand implements Expander {
 
   private start(name: Word, args: Word[], scope: Scope, context: Context): boolean {
     const builtin = STATE_BUILTINS.get(name.text);
+    if (builtin ? reportsState(name.text, args) : DECLARATIONS.has(name.text)) {
+      context.host.run({ words: [name, ...args], builtin: true, flow: flowOf(context, this.state), scope });
+      if (!builtin) {
+        if (args.some(({ text }) => !text.startsWith('-'))) obscure(this.state, context);
+        return true;
+      }
+    }
     if (builtin) {
       context.host.spend((args.length * scope.size) / 4);
       builtin(args, this.state, context);

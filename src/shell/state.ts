@@ -2,14 +2,21 @@ import type { Flow, Host, Word } from './command.ts';
 import type { Scope } from './scope.ts';
 import type { Ast } from './syntax.ts';
 
-/** What a shell process carries from one command to the next. A subshell works on a copy. */
-export interface State {
-  scope: Scope;
-  parameters: readonly Word[] | undefined;
-  functions: ReadonlyMap<string, { body: Ast.Function['body']; host: Host }>;
+export interface Options {
   errexit: boolean;
   pipefail: boolean;
   allexport: boolean;
+  nounset?: boolean | undefined;
+}
+
+/** What a shell process carries from one command to the next. A subshell works on a copy. */
+export interface State extends Options {
+  scope: Scope;
+  parameters: readonly Word[] | undefined;
+  functions: ReadonlyMap<string, { body: Ast.Function['body']; host: Host }>;
+
+  /** The last command of a pipeline may run in this shell. */
+  lastpipe: boolean;
   /** `exec >file` has moved the shell's own streams. */
   rewired: boolean;
   /** Nothing after this point runs. */
@@ -46,15 +53,13 @@ export function flowOf(context: Context, state: State): Flow {
     fallback: context.fallback,
     merged: context.merged,
     stdin: state.rewired && context.stdin === 'empty' ? 'other' : context.stdin,
-    stdout: state.rewired && context.stdout === 'result' ? 'unknown' : context.stdout,
+    stdout:
+      state.rewired && (context.stdout === 'result' || context.stdout === 'discarded') ? 'unknown' : context.stdout,
   };
 }
 
 /** Applies the options of `set`, or of the shell's own command line. Returns the words after them. */
-export function applyOptions<W extends { text: string }>(
-  words: readonly W[],
-  state: Pick<State, 'errexit' | 'pipefail' | 'allexport'>,
-): W[] {
+export function applyOptions<W extends { text: string }>(words: readonly W[], state: Options): W[] {
   let at = 0;
   for (let word = words[0]; word && /^[-+]./.test(word.text); word = words[at]) {
     at++;
@@ -65,6 +70,7 @@ export function applyOptions<W extends { text: string }>(
       const name = letter === 'o' || letter === 'O' ? words[at++]?.text : letter;
       if (name === 'e' || name === 'errexit') state.errexit = on;
       if (name === 'a' || name === 'allexport') state.allexport = on;
+      if (name === 'u' || name === 'nounset') state.nounset = on;
       if (name === 'pipefail') state.pipefail = on;
     }
   }

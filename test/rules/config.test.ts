@@ -24,6 +24,7 @@ describe('a declaration turns unknown into known', () => {
       { from: OFFICIAL, programs: ['ytt'] },
       ['error program-not-found'],
     ],
+    ['a program that an open-ended base may have', sh('cat a.yaml'), { from: 'alpine/helm', programs: ['ytt'] }, []],
     ['a program on its own PATH', exec('ytt'), { programs: ['/opt/ytt'], env: { PATH: '/opt' } }, []],
     ["its base's shell", sh('cat <(cat a)'), { from: OFFICIAL }, ['error bash-syntax-under-sh']],
     ['its user', { sidecar: { securityContext: {} } }, { user: 1000 }, ['warning socket-user-mismatch']],

@@ -93,6 +93,9 @@ export function sourcesOf(application: KubeObject): Source[] {
   // Argo CD ignores `source` when `sources` has items.
   return (several.length > 0 ? several : [spec.source]).flatMap((fields, index) => {
     if (!isMap(fields)) return [];
+    // A source that only lends its files to the others is never rendered.
+    if (several.length > 0 && fields.ref && !fields.path && !fields.chart && !textOf(fields.repoURL).startsWith('oci:'))
+      return [];
     const place = several.length > 0 ? below(root, 'sources', index) : below(root, 'source');
     const at = below(place, 'plugin');
     const plugin = isMap(fields.plugin)

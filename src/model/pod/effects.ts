@@ -82,6 +82,9 @@ export function applyEffect(effect: Effect, disk: Disk, writer: Writer): string 
       effect.op === 'link'
         ? { directory: false, executable: undefined, linksTo: resolvePath(parentOf(path), effect.from) }
         : copied(effect, disk, writer);
+    // What is written through a link lands in the directory that it leads to.
+    const target = file.linksTo === undefined ? undefined : disk.find(container, file.linksTo);
+    if (target?.state === 'present' && target.file.directory) disk.cloud(container, target.path);
     // A directory, or a link to one, brings files of its own.
     if (file.directory || file.executable === undefined) disk.cloud(container, path);
     write(file.executable === false && existing.state !== 'absent' ? { ...file, executable: undefined } : file);

@@ -18,6 +18,8 @@ export interface Arg {
   /** May be no argument, or several. */
   splits: boolean;
   place: Place;
+  /** The variable whose unknown value is the whole argument, unless it is empty. */
+  variable?: string | undefined;
 }
 
 /** One program that a run starts. */

@@ -48,6 +48,12 @@ function couldBeMounted(name: string, container: Container, disk: Disk): boolean
   });
 }
 
+/** In most images /bin is a link to /usr/bin, so a mount in either is in both. */
+function mountedTwin(path: string, container: Container): string | undefined {
+  const twin = /^\/s?bin\//.test(path) ? `/usr${path}` : /^\/usr(\/s?bin\/.*)/.exec(path)?.[1];
+  return twin && container.locate(twin) ? twin : undefined;
+}
+
 /** The directories to search, and whether PATH may have others. */
 export function searchPath(scope: Scope): { directories: readonly string[]; open: boolean } {
   const path = scope.get('PATH') ?? UNKNOWN;
@@ -79,6 +85,12 @@ function search(name: string, scope: Scope, container: Container, disk: Disk): R
     } else if (lookup.mount) return UNRESOLVED;
     else unseen = true;
   }
+  const twin =
+    blocked || emptyMount
+      ? undefined
+      : directories.map((each) => mountedTwin(`${each}/${name}`, container)).find(Boolean);
+  const atTwin = twin ? fromFile(disk.find(container, twin)) : undefined;
+  if (atTwin && atTwin.state !== 'missing') return atTwin;
   if (open && !blocked && !emptyMount) {
     if (scope.opaque || scope.binds('PATH') || couldBeMounted(name, container, disk)) return UNRESOLVED;
   } else if (open) proven = false;
@@ -94,7 +106,5 @@ export function resolveProgram(name: string, scope: Scope, container: Container,
   if (isKnown(path) && isWithin(path, REPOSITORY))
     return { state: 'repository', touched: disk.wasTouched(container, path) };
   const lookup = disk.find(container, path);
-  // In most images /bin is a link to /usr/bin, so a mount in either is in both.
-  const twin = /^\/s?bin\//.test(path) ? `/usr${path}` : /^\/usr(\/s?bin\/.*)/.exec(path)?.[1];
-  return lookup.state === 'absent' && twin && container.locate(twin) ? UNRESOLVED : fromFile(lookup);
+  return lookup.state === 'absent' && mountedTwin(path, container) ? UNRESOLVED : fromFile(lookup);
 }

@@ -157,7 +157,7 @@ class Tracer {
     const { budget } = run.container.pod;
     // A script inside a script has offsets of its own, so it keeps the place of the word that holds it.
     const at = (offset: number): Place => (place.offset === undefined ? atOffset(place, offset) : place);
-    const toArg = ({ text, splits, offset }: Word): Arg => ({ text, splits, place: at(offset) });
+    const toArg = ({ text, splits, offset, variable }: Word): Arg => ({ text, splits, place: at(offset), variable });
     return {
       run: ({ words, builtin, flow, scope, input }) => {
         if (PROBES.has(words[0].text)) words.forEach((word) => run.probed.add(word.text));

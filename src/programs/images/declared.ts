@@ -37,7 +37,9 @@ export function declaredImage(declared: ImageDeclaration, base: Image = UNKNOWN_
     const inBase = base.holds(path);
     if (inBase === 'present' || !programs) return inBase === 'present' ? inBase : 'unknown';
     if (!isOnUsualPath(path)) return isWithin(path, '/var/run/argocd') ? 'absent' : 'unknown';
-    return base === UNKNOWN_IMAGE && BASE_PROGRAMS.has(baseName(path)) ? 'unknown' : 'absent';
+    // A base whose programs are not all known may have it.
+    const inherited = base === UNKNOWN_IMAGE ? BASE_PROGRAMS.has(baseName(path)) : inBase === 'unknown';
+    return inherited ? 'unknown' : 'absent';
   };
   const inherited = base.env ?? PATH_ONLY;
   return {

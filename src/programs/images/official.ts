@@ -28,7 +28,15 @@ const ENV = new Map([
 const PROVEN_LAYOUT = linuxLayout(ARGOCD_BASE_PROGRAMS, 'absent');
 const LIKELY_LAYOUT = linuxLayout(ARGOCD_BASE_PROGRAMS, 'unlikely');
 
+/** The image holds the public root certificates, whose names all have a capital, and no other certificate or key. */
+function isOwnCertificate(path: string): boolean {
+  if (path.startsWith('/app/config/tls/')) return true;
+  if (!/^\/(?:etc|app|var\/lib)\/.*\.(?:crt|pem|key|cer)$/.test(path)) return false;
+  return !/^\/etc\/ssl\/certs\/(?:ca-certificates\.crt|(?=.*[A-Z]).*\.pem)$/.test(path);
+}
+
 function holds(path: string, proven: boolean): Presence {
+  if (isOwnCertificate(path)) return proven ? 'absent' : 'unlikely';
   if (LOCAL_PROGRAMS.has(baseName(path)) && isOnUsualPath(path)) {
     // They are nowhere else, so a volume over that directory hides them.
     if (parentOf(path) === '/usr/local/bin') return 'present';

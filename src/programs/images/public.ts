@@ -20,11 +20,11 @@ function distribution(programs: readonly string[], facts: Partial<Image> = {}): 
 }
 
 /** An image with tools of its own. The list grows with its releases, so only a plugin's own parts are known to be missing. */
-function toolbox(programs: string, facts: Partial<Image> = {}): Image {
+function toolbox(programs: string, facts: Partial<Image> = {}, lacks: RegExp = /^argocd-vault-plugin$/): Image {
   const names = new Set(words(programs));
   const holds = (path: string): Presence => {
     if (isOnUsualPath(path))
-      return names.has(baseName(path)) ? 'present' : baseName(path) === 'argocd-vault-plugin' ? 'unlikely' : 'unknown';
+      return names.has(baseName(path)) ? 'present' : lacks.test(baseName(path)) ? 'unlikely' : 'unknown';
     if (isWithin(path, '/var/run/argocd')) return 'absent';
     return facts.user !== 999 && isWithin(path, '/home/argocd/cmp-server') ? 'absent' : 'unknown';
   };
@@ -34,6 +34,8 @@ function toolbox(programs: string, facts: Partial<Image> = {}): Image {
 // For images whose variables and home directories are not known.
 const OWN_LAYOUT: Partial<Image> = { env: undefined, homeOf: () => undefined, writable: () => undefined };
 
+// An image made for something else has many programs, but none of these.
+const RENDERERS = /^(?:argocd-vault-plugin|helm|helmfile|kustomize|ksops|sops|tk|jb|ytt|kbld|cue|kcl|timoni)$/;
 const ALPINE_PROGRAMS = [...BUSYBOX_PROGRAMS, 'apk'];
 
 const IMAGES: readonly [RegExp, Image][] = [
@@ -58,7 +60,12 @@ const IMAGES: readonly [RegExp, Image][] = [
     }),
   ],
   [/^alpine\/k8s$/, toolbox('helm kubectl kustomize jq yq envsubst bash curl git aws kubeseal')],
-  [/^alpine\/helm$/, toolbox('helm')],
+  [/^alpine\/helm$/, toolbox('helm', {}, /^(?:argocd-vault-plugin|helmfile|kustomize|sops)$/)],
+  [
+    /^(?:python|node|golang|ruby|bash|amazonlinux|rockylinux|almalinux|fedora|centos|alpine\/(?:git|curl))$/,
+    toolbox('', { env: undefined, writable: () => undefined }, RENDERERS),
+  ],
+  [/^bitnami(?:legacy)?\/kubectl$/, toolbox('kubectl', { ...OWN_LAYOUT, user: 1001 }, RENDERERS)],
   [/^dtzar\/helm-kubectl$/, toolbox('helm kubectl bash git')],
   [/^ghcr\.io\/helmfile\/helmfile$/, toolbox('helmfile helm kubectl kustomize sops age git bash curl jq', OWN_LAYOUT)],
   [/^ghcr\.io\/crumbhole\/lovely$/, toolbox('helm helmfile kustomize yq git bash', { ...OWN_LAYOUT, user: 999 })],

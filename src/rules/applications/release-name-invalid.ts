@@ -1,4 +1,4 @@
-import { literal } from '../../model/argocd/application.ts';
+import { literal, type Source } from '../../model/argocd/application.ts';
 import { entryOf } from '../../model/data.ts';
 import { dig } from '../../model/fields.ts';
 import type { Plugin } from '../../model/plugin/plugin.ts';
@@ -6,7 +6,7 @@ import { APP_NAME, type Call } from '../../model/run/call.ts';
 import { isValidReleaseName, releaseNameOf } from '../../programs/helm.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
-import type { Rule } from '../rule.ts';
+import type { Report, Rule } from '../rule.ts';
 import { manifest, type Setup } from '../setup.ts';
 import { provenOrLikely } from '../wording.ts';
 
@@ -25,11 +25,29 @@ function namesRelease({ renderCalls }: Plugin): Call | undefined {
   return renderCalls.find((call) => releaseNameOf(call)?.text.includes(APP_NAME));
 }
 
+/** A release name that the source itself passes, in a variable or a parameter. */
+function* passedNames(source: Source, { renderCalls, spec }: Plugin): Generator<Report> {
+  for (const call of source.plugin?.inputs.length ? renderCalls : []) {
+    const variable = releaseNameOf(call)?.variable;
+    if (!variable || call.scope.binds(variable)) continue;
+    const input = source.plugin?.inputs.findLast((each) => each.variable === variable && !each.isCollection);
+    // Anything but one plain word may be flags, or be expanded.
+    if (!input || !/^\w[\w.-]*$/.test(input.value) || isValidReleaseName(input.value)) continue;
+    yield {
+      at: input.place,
+      subject: variable,
+      severity: provenOrLikely(call.flow.essential && !source.overridable),
+      message: `Plugin ${quote(spec.fullName)} uses ${input.name} of ${source.label} as a release name, and helm refuses its value: "invalid release name".`,
+      fix: 'Use at most 53 lower-case letters, digits, "-" and ".".',
+    };
+  }
+}
+
 export const releaseNameInvalid: Rule = {
   id: 'release-name-invalid',
   severity: 'error',
   summary:
-    "The plugin names its Helm release after ARGOCD_APP_NAME, which is NAMESPACE_NAME outside Argo CD's namespace, and may be too long.",
+    "An Application gives the plugin a release name that helm refuses. ARGOCD_APP_NAME is NAMESPACE_NAME outside Argo CD's namespace, and may be too long.",
   symptom: 'release name "team_shop": invalid release name, must match regex',
   versions: 'All. Applications in other namespaces need 2.5.',
   example: { failing: tenant('$ARGOCD_APP_NAME'), passing: tenant('${ARGOCD_APP_NAME#*_}') },
@@ -54,6 +72,7 @@ export const releaseNameInvalid: Rule = {
   },
   *source({ source, installation, plugin }) {
     const { application } = source;
+    if (plugin) yield* passedNames(source, plugin);
     const call = plugin && namesRelease(plugin);
     if (!installation || !plugin || !call) return;
     const own =

@@ -1,5 +1,5 @@
 import type { Source } from '../../model/argocd/application.ts';
-import { isMap } from '../../model/fields.ts';
+import { isMap, mapOf } from '../../model/fields.ts';
 import { below } from '../../model/object.ts';
 import { withoutTemplates } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
@@ -8,9 +8,10 @@ import { capitalised, provenOrLikely } from '../wording.ts';
 /** The controller strips a block that says nothing, so only one with a value counts. */
 function hasValue(value: unknown, counts: (leaf: unknown) => boolean = Boolean, depth: number = 0): boolean {
   if (Array.isArray(value)) return value.length > 0;
-  return isMap(value)
-    ? depth < 3 && Object.values(value).some((child) => hasValue(child, counts, depth + 1))
-    : counts(value);
+  if (!isMap(value)) return counts(value);
+  // Among Helm's values any key counts, however deep or false its value.
+  if (Object.keys(mapOf(value.valuesObject)).length > 0) return true;
+  return depth < 3 && Object.values(value).some((child) => hasValue(child, counts, depth + 1));
 }
 
 /** A value that is only a template may come out empty. */

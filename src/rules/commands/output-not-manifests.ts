@@ -20,7 +20,9 @@ function chatterIn(text: string, next: Call | undefined): { sure: boolean } | un
   // "Note: text" is valid YAML, and harmless when it joins the manifest after it.
   if (/^\s*kind:/im.test(text) || (next && next.output?.kind !== 'manifests')) return undefined;
   const alone = next?.output?.kind === 'manifests' && next.output.separated && next.flow.certain;
-  return { sure: isLine && alone === true && !text.replaceAll(APP_NAME, '').includes(UNKNOWN) };
+  // A variable may hold the rest of a manifest, but not after a key of several words.
+  const whole = /^\w+ \w[^:\0]*:/.test(line) || !text.replaceAll(APP_NAME, '').includes(UNKNOWN);
+  return { sure: isLine && alone === true && whole };
 }
 
 /** A message before `exit 1` explains a failure, and spoils nothing. */

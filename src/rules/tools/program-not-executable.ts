@@ -71,9 +71,12 @@ export const programNotExecutable: Rule = {
     const found = obstacle(call);
     if (!found || run.probed.has(command.text)) return;
     // env and the like fall back on a shell for a file with no #! line; Go programs do not.
+    // A platform that assigns users gives one to all the containers that name none.
+    const assignable =
+      'found' in resolution && resolution.found.file.owner !== undefined && run.container.declaredUser === undefined;
     const proven =
       resolution.state === 'blocked'
-        ? resolution.proven
+        ? resolution.proven && !assignable
         : call.startedBy !== 'program' || found.cause.includes('carriage');
     yield {
       at: found.at ?? command.place,

@@ -1,6 +1,9 @@
 import { valueOf } from '../../model/lookup.ts';
+import type { Place } from '../../model/object.ts';
+import type { Run } from '../../model/run/call.ts';
+import { AVP } from '../../programs/argocd-vault-plugin.ts';
 import { downloadOf } from '../../programs/download.ts';
-import { shell } from '../../programs/shell.ts';
+import { shell, shellLine } from '../../programs/shell.ts';
 import type { Rule } from '../rule.ts';
 import { type Setup, variables } from '../setup.ts';
 import { capitalised, named } from '../wording.ts';
@@ -12,35 +15,47 @@ function pinned(version: string): Setup {
   };
 }
 
+const VERSION_NAME = /^(?:\w{0,60}_)?(?:VERSION|VER|RELEASE|TAG)$/;
+
+/** Those of the container, and those that its own script assigns. */
+function versionVariables({ container, calls }: Run): { name: string; place: Place }[] {
+  const declared = container.env
+    .names()
+    .filter((name) => VERSION_NAME.test(name))
+    .flatMap((name) => {
+      const entry = valueOf(container.env.get(name));
+      return entry ? [{ name, place: entry.secret ? container.place : entry.place }] : [];
+    });
+  const script = calls[0]?.program === shell ? shellLine(calls[0]).script : undefined;
+  const assigned = [...(script?.text.matchAll(/(?:^|[\s;])(\w{1,60})=v?\d/g) ?? [])].flatMap(([, name = '']) =>
+    script && VERSION_NAME.test(name) ? [{ name, place: script.place }] : [],
+  );
+  return [...declared, ...assigned];
+}
+
+/** Whether a URL has a release number, and names the tool that a variable such as AVP_VERSION is for. */
+function spellsOutRelease(url: string, variable: string): boolean {
+  const tool = variable.toLowerCase().split('_')[0] ?? '';
+  return /\d\.\d+\.\d/.test(url) && url.includes(tool === 'avp' ? AVP : tool) && !url.endsWith('.sh');
+}
+
 export const versionVariableUnused: Rule = {
   id: 'version-variable-unused',
   severity: 'info',
   summary: 'An init container sets a version variable that its script never reads.',
   symptom: 'Changing the version has no effect, and another release runs than the one declared.',
   example: { failing: pinned('0.50.0'), passing: pinned('$(YTT_VERSION)') },
-  *run({ container, calls, reads, opaque }) {
-    // A program that is not known may read it from the environment.
-    if (
-      !container.isInit ||
-      opaque ||
-      calls.some((call) => !call.program || (call.program === shell && !call.output)) ||
-      !calls.some(downloadOf)
-    )
-      return;
+  *run(run) {
+    const { container, calls, reads, opaque } = run;
+    if (!container.isInit || opaque || !calls.some(downloadOf)) return;
+    // A program that is not known may read it from the environment, but not to choose a release that a URL spells out.
+    const unseen = calls.some((call) => !call.program || (call.program === shell && !call.output));
     const written = JSON.stringify([container.fields.command, container.fields.args, container.fields.env]);
-    for (const name of container.env
-      .names()
-      .filter((each) => each.endsWith('VERSION'))
-      .slice(0, 20)) {
-      const entry = valueOf(container.env.get(name));
-      if (!entry || reads.some((read) => read.name === name) || written.includes(`$(${name})`)) continue;
+    for (const { name, place } of versionVariables(run).slice(0, 20)) {
+      if (reads.some((read) => read.name === name) || new RegExp(`\\$[({]?${name}\\b`).test(written)) continue;
+      if (unseen && !calls.some((call) => spellsOutRelease(downloadOf(call)?.url.text ?? '', name))) continue;
       const message = `${capitalised(named(container))} sets ${name} but never reads it, so it does not decide what is downloaded.`;
-      yield {
-        at: entry.secret ? container.place : entry.place,
-        subject: name,
-        message,
-        fix: `Use $(${name}) in the URL, or remove the variable.`,
-      };
+      yield { at: place, subject: name, message, fix: `Build the URL from ${name}, or remove the variable.` };
     }
   },
 };

@@ -4,6 +4,7 @@ import { isApplication } from '../../model/object.ts';
 import { before } from '../../model/version.ts';
 import { AVP } from '../../programs/argocd-vault-plugin.ts';
 import { downloadedVersion } from '../../programs/build.ts';
+import { regexpFault } from '../../programs/go-regexp.ts';
 import { BACKENDS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
 import { VaultUse } from '../../programs/vault-settings.ts';
 import { listed, quote } from '../../text/quote.ts';
@@ -18,6 +19,8 @@ interface Invalid {
   fix: string;
   /** The settings with which an Application could avoid it. */
   liftedBy: string[];
+  /** The release that runs may not read the setting. */
+  unsure?: boolean;
 }
 
 function choice(use: VaultUse, name: string, choices: typeof BACKENDS, error: string): Invalid | undefined {
@@ -46,6 +49,20 @@ function choice(use: VaultUse, name: string, choices: typeof BACKENDS, error: st
   };
 }
 
+function pathValidation(use: VaultUse): Invalid | undefined {
+  const name = 'AVP_PATH_VALIDATION';
+  const fault = regexpFault(use.value(name) ?? '');
+  const version = fault ? downloadedVersion(use.call) : undefined;
+  if (!fault || before(version, '1.14')) return undefined;
+  return {
+    name,
+    liftedBy: [name],
+    unsure: version === undefined,
+    cause: `"is not a valid regular expression": ${fault}`,
+    fix: 'Write an RE2 pattern that the allowed paths match, such as ^kv/data/shop/.*',
+  };
+}
+
 function invalidSetting(use: VaultUse): Invalid | undefined {
   const backend = choice(use, 'AVP_TYPE', BACKENDS, 'Must provide a supported Vault Type');
   if (backend || use.backend !== 'vault') return backend;
@@ -57,10 +74,10 @@ export const avpSettingInvalid: Rule = {
   severity: 'error',
   summary: 'A setting of argocd-vault-plugin has a value that it refuses, and no Application overrides it.',
   symptom:
-    'Must provide a supported Vault Type; Must provide a supported Authentication Type; Unsupported kvVersion specified',
+    'Must provide a supported Vault Type; Must provide a supported Authentication Type; Unsupported kvVersion specified; is not a valid regular expression',
   example: { failing: vaultSetup({ AVP_AUTH_TYPE: 'kubernetes' }), passing: vaultSetup({}) },
   ...settingHooks(function* (use, plugin, world) {
-    const invalid = invalidSetting(use);
+    const invalid = invalidSetting(use) ?? pathValidation(use);
     const entry = invalid && valueOf(use.setting(invalid.name));
     const secret = use.configFile || use.line.uncertain ? undefined : valueOf(use.secret);
     const dotted =
@@ -72,6 +89,7 @@ export const avpSettingInvalid: Rule = {
         subject: invalid.name,
         severity: provenOrLikely(
           use.call.flow.essential &&
+            !invalid.unsure &&
             (isApplication(entry.place.object) || !isOverridable(invalid.liftedBy, plugin, world)),
         ),
         message: `${AVP} in ${named(plugin.container)} stops at ${invalid.name}: ${shownValue(entry)} ${invalid.cause}.`,

@@ -17,6 +17,10 @@ function second(name: string): Setup {
   };
 }
 
+function behaviour({ spec }: Plugin): string {
+  return JSON.stringify([spec.commands, spec.fileName, spec.glob]);
+}
+
 export const socketNameCollision: Rule = {
   id: 'socket-name-collision',
   severity: 'error',
@@ -41,7 +45,7 @@ export const socketNameCollision: Rule = {
         container,
         subject: spec.fullName,
         // Twins that do the same still render.
-        severity: provenOrLikely(JSON.stringify(first.spec.commands) !== JSON.stringify(spec.commands)),
+        severity: provenOrLikely(behaviour(first) !== behaviour(plugin)),
         message: `Containers ${quote(first.container.name)} and ${quote(container.name)} both serve plugin ${quote(spec.fullName)}. They share one socket, so the last to start takes all requests.`,
         fix: 'Give each definition its own metadata.name, and mount a different one in each sidecar.',
       };

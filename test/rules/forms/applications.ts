@@ -52,6 +52,9 @@ export const APPLICATIONS: Forms = {
       'a template patch': { objects: [applicationSet({ plugin: { name: 'other' } }, { templatePatch: '{{.patch}}' })] },
     },
     silent: {
+      'a source that only lends its files': {
+        objects: [application([{ ref: 'values', path: '', plugin: {} }, RENDER])],
+      },
       'a template': { objects: [applicationSet({ plugin: { name: '{{plugin}}' } })] },
       'a version that some tool fills in': {
         spec: { version: '${VERSION}' },
@@ -69,6 +72,9 @@ export const APPLICATIONS: Forms = {
   },
   'source-type-conflict': {
     error: {
+      'Helm values that are all false': {
+        source: { ...RENDER, helm: { valuesObject: { ingress: { enabled: false } } } },
+      },
       kustomize: { source: { plugin: {}, kustomize: { namePrefix: 'a-' } }, spec: { discover: { fileName: 'a' } } },
       directory: { objects: [applicationSet({ ...RENDER, directory: { recurse: true } })] },
       'one of several sources': { objects: [application([{}, { ...RENDER, helm: { releaseName: 'a' } }])] },
@@ -84,6 +90,9 @@ export const APPLICATIONS: Forms = {
   },
   'placeholder-bypasses-plugin': {
     warning: {
+      'deeply nested values': {
+        source: { helm: { valuesObject: { db: { auth: { admin: { password: PLACEHOLDER } } } } } },
+      },
       'a plugin that only runs helm': setting('$ARGOCD_ENV_KEY', passing({ KEY: PLACEHOLDER })),
       valuesObject: { source: { helm: { valuesObject: { auth: { password: PLACEHOLDER } } } } },
       'a Helm parameter': { objects: [applicationSet({ helm: { parameters: [{ name: 'a', value: PLACEHOLDER }] } })] },
@@ -95,6 +104,14 @@ export const APPLICATIONS: Forms = {
   },
   'release-name-invalid': {
     error: {
+      'a name from plugin.env': bash('helm template $ARGOCD_ENV_NAME .', passing({ NAME: 'My_Shop' })),
+      'a name from plugin.env, with a default': bash(
+        'helm template "${ARGOCD_ENV_NAME:-a}" .',
+        passing({ NAME: 'Shop' }),
+      ),
+      'flags in a variable before the name': bash('helm template $ARGOCD_ENV_ARGS $ARGOCD_APP_NAME .', {
+        objects: [TENANTS, TENANT],
+      }),
       'the only plugin that discovery can choose': bash(BY_NAME, {
         spec: { discover: { fileName: 'Chart.yaml' } },
         objects: [TENANTS, application([{ plugin: {} }], 'store', 'team-a')],
@@ -114,6 +131,14 @@ export const APPLICATIONS: Forms = {
     },
     warning: { 'tenants, and none of their Applications in sight': bash(BY_NAME, { objects: [TENANTS] }) },
     silent: {
+      'a valid name from plugin.env': bash('helm template $ARGOCD_ENV_NAME .', passing({ NAME: 'shop' })),
+      'a passed name that is lowered': bash('helm template "${ARGOCD_ENV_NAME,,}" .', passing({ NAME: 'Shop' })),
+      'a passed name that the script replaces': bash(
+        'ARGOCD_ENV_A=$(cat name); helm template "$ARGOCD_ENV_A" .',
+        passing({ A: 'Shop' }),
+      ),
+      'flags in place of a name': bash('helm template $ARGOCD_ENV_ARGS .', passing({ ARGS: '-f Live.yaml' })),
+      'a chart before flags': bash('helm template $ARGOCD_ENV_CHART $ARGOCD_ENV_ARGS', passing({ CHART: 'My_Chart' })),
       "Argo CD's own namespace": bash(BY_NAME, { source: RENDER }),
       'a name that is cleaned': bash('helm template "$(echo "$ARGOCD_APP_NAME" | tr _ -)" .', {
         objects: [TENANTS, TENANT],
@@ -134,6 +159,14 @@ export const APPLICATIONS: Forms = {
   },
   'variable-not-provided': {
     warning: {
+      'a test under set -u': bash(
+        'set -u; if [ -n "$ARGOCD_ENV_STAGE" ]; then cd live; fi; kustomize build',
+        passing(),
+      ),
+      'a [[ under bash -u': {
+        generate: ['bash', '-uc', '[[ $ARGOCD_ENV_STAGE ]] && cd live; kustomize build'],
+        ...passing(),
+      },
       'a required parameter of a private program': {
         ...parameters(),
         spec: { parameters: { static: [{ name: 'tag', required: true }] } },
@@ -149,6 +182,7 @@ export const APPLICATIONS: Forms = {
     },
     info: { 'values that may be empty': bash('helm template . -f <(echo "$ARGOCD_ENV_VALUES")', passing()) },
     silent: {
+      'a default under set -u': bash('set -u; [ -z "${ARGOCD_ENV_STAGE:-}" ] || cd live; kustomize build', passing()),
       'a default': setting('${ARGOCD_ENV_TAG:-1}', passing()),
       'optional arguments': sh('helm template . $ARGOCD_ENV_HELM_ARGS', passing()),
       'a test first': sh('[ -n "$ARGOCD_ENV_DIR" ] && cd "$ARGOCD_ENV_DIR"; kustomize build', passing()),

@@ -107,6 +107,7 @@ export const COMMANDS: Forms = {
   },
   'helm-arguments-invalid': {
     error: {
+      'a name and --generate-name': exec('helm template --generate-name shop .'),
       'no chart': exec('helm template --include-crds'),
       'a third operand': bash('helm template shop . values.yaml'),
       'two names': bash('helm template shop . --name-template "$ARGOCD_APP_NAME"'),
@@ -127,6 +128,12 @@ export const COMMANDS: Forms = {
       'a mistake in one branch': bash('if [ -f Chart.yaml ]; then helm template; else kustomize build; fi'),
     },
     silent: {
+      'hidden logging flags': exec('helm template . -v 6 --logtostderr'),
+      'a variable that lowers its value': bash('declare -l N=SHOP; helm template "$N" .'),
+      'a name that ((…)) changes': bash('N=A; ((N = 1)); helm template "$N" .'),
+      'a name that let changes': bash('N=A; let N=1; helm template "$N" .'),
+      'a name that $((…)) changes': bash('N=A; : $((N = 1)); helm template "$N" .'),
+      'a name read in the last part of a pipe': bash('shopt -s lastpipe; N=A; echo a | read N; helm template "$N" .'),
       'the switch --release-name': bash('helm template --release-name "$ARGOCD_APP_NAME" .'),
       'operands that a variable may hold': bash('helm template $ARGOCD_ENV_ARGS'),
       'a variable that may be a flag': bash('helm template shop . $ARGOCD_ENV_FLAG values.yaml'),

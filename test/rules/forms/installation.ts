@@ -2,7 +2,7 @@ import { accessGrant } from '../../../src/rules/access-grant.ts';
 import { adminPasswordMismatch } from '../../../src/rules/install/admin-password-mismatch.ts';
 import { apiServer } from '../../../src/rules/install/api-server.ts';
 import { podRunsStalePlugin } from '../../../src/rules/install/pod-runs-stale-plugin.ts';
-import { definitionText, manifest, type Setup } from '../../../src/rules/setup.ts';
+import { definitionText, manifest, type Setup, variables } from '../../../src/rules/setup.ts';
 import { argocdCm, bash, configMap, type Forms, PRIVATE_IMAGE, secret } from './build.ts';
 
 const GENERATE = { generate: { command: ['kustomize', 'build'] } };
@@ -30,6 +30,9 @@ function replaced({ objects }: Setup, text: string, by: string): object[] {
 }
 
 const recentServer = replaced({ objects: [apiServer(1)] }, 'v3.1.5', 'v3.4.2');
+const timeouts = (seconds: string) => [
+  configMap('argocd-cmd-params-cm', { 'controller.repo.server.timeout.seconds': seconds }),
+];
 
 export const INSTALLATION: Forms = {
   'plugin-unloadable': {
@@ -123,6 +126,13 @@ export const INSTALLATION: Forms = {
       ),
     },
     silent: { 'a write of another key': replaced(podRunsStalePlugin.example.failing, 'f:render.yaml', 'f:other.yaml') },
+  },
+  'exec-timeout-ignored': {
+    info: {
+      'a shorter deadline': { env: { ARGOCD_EXEC_TIMEOUT: '3m' }, objects: timeouts('120') },
+      'on the repo-server': { main: { env: variables({ ARGOCD_EXEC_TIMEOUT: '1m30s' }) }, objects: timeouts('60') },
+    },
+    silent: { 'a deadline that is as long': { env: { ARGOCD_EXEC_TIMEOUT: '3m' }, objects: timeouts('180') } },
   },
   'too-large': {
     warning: { 'a long script': bash(`# ${'-'.repeat(70_000)}\nkustomize build`) },

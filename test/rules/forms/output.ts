@@ -20,6 +20,9 @@ const rules = (rule: object) => ({ spec: { discover: rule } });
 export const OUTPUT: Forms = {
   'output-not-manifests': {
     error: {
+      pushd: bash('pushd base && kustomize build .'),
+      'a change back to the last directory': sh('cd chart; cd -; helm template .'),
+      'a sentence with a colon before helm': sh('echo "Rendering for: $ARGOCD_APP_NAMESPACE"; helm template .'),
       'the environment': sh('printenv; helm template .'),
       'helm repo update': sh('helm repo update && helm template .'),
       'a message with a variable': sh('echo "Rendering $ARGOCD_APP_NAME now"; helm template .'),
@@ -41,6 +44,7 @@ export const OUTPUT: Forms = {
       'a labelled message before helm': sh('echo "app: $ARGOCD_APP_NAME"; helm template .'),
     },
     warning: {
+      'a quiet lint, which prints only what it finds': sh('helm lint --quiet . && helm template .'),
       'stderr in the stream': sh('helm template . 2>&1'),
       'two renders with no separator': sh('kustomize build a && kustomize build b'),
       'kubectl apply': sh('kustomize build | kubectl apply -f -', { tools: ['kubectl'] }),
@@ -51,6 +55,7 @@ export const OUTPUT: Forms = {
       'a package install': sh('npm install && kustomize build', { image: PRIVATE_IMAGE }),
     },
     silent: {
+      'a silenced pushd': bash('pushd base >/dev/null && kustomize build .'),
       'helm, which starts with a separator': sh('kustomize build a && helm template b'),
       'a message on stderr': sh('echo start 1>&2; helm repo update >/dev/null; helm template .'),
       'a group on stderr': sh('{ helm repo update; helm dependency build; } >&2; helm template .'),
@@ -84,6 +89,7 @@ export const OUTPUT: Forms = {
     },
     warning: { 'a plugin that does nothing': exec('true'), 'manifests on stderr': sh('kustomize build . >&2') },
     silent: {
+      'stderr that leads to stdout': sh('{ helm template . >&2; } 2>&1'),
       'a file that the next step reads': sh('helm template . > all.yaml && kustomize build'),
       tee: sh('kustomize build | tee out.yaml'),
       '/dev/stdout': sh('kustomize build > /dev/stdout'),
@@ -160,6 +166,8 @@ export const OUTPUT: Forms = {
   },
   'discovery-never-matches': {
     error: {
+      'a quiet grep behind xargs': discover('find . -name "*.yaml" | xargs grep -q avp'),
+      'builtins that only set': discover('set -e; export A=1; cd .; test -f a'),
       'a quiet grep': discover("grep -rq '<path:' ."),
       'test with no shell': discover(['test', '-f', 'Chart.yaml']),
       'an exit status': discover('if [ -f a ]; then exit 0; else exit 1; fi'),
@@ -175,6 +183,14 @@ export const OUTPUT: Forms = {
       'a recursive fileName': rules({ fileName: '**/Chart.yaml' }),
     },
     silent: {
+      ...Object.fromEntries(
+        ['set', 'export', 'export -p', 'cd -', 'ulimit -n'].map((builtin) => [
+          `what ${builtin} prints`,
+          discover(`cd app && ${builtin}`),
+        ]),
+      ),
+      'an error message as the output': discover('helm lint . 2>&1 >/dev/null'),
+      'stderr moved by exec': discover('exec 2>&1; test -f a && echo found >&2'),
       '-q as a pattern': discover('grep -e -q flags.txt'),
       'grep -l': discover("grep -rl '<path:' ."),
       'find -print -quit': discover('find . -name Chart.yaml -print -quit'),

@@ -24,6 +24,7 @@ const BUILD = '#!/bin/sh\nkustomize build .\n';
 export const TOOLS: Forms = {
   'program-not-found': {
     error: {
+      'a file that is decompressed elsewhere': ytt(`cd /tmp; curl -fsSLO ${RELEASE}/ytt.gz; gunzip ytt.gz`),
       'a download that stays in its container, after a package install': ytt(
         `apk add curl; curl -fsSLo /tmp/ytt ${RELEASE}/ytt`,
         asRoot,
@@ -47,6 +48,8 @@ export const TOOLS: Forms = {
       'a tool behind xargs': bash('set -o pipefail; echo a.yaml | xargs sops -d'),
     },
     warning: {
+      'helm in a language image': exec('helm template .', { image: 'python:3.12-slim' }),
+      'kustomize in an image of helm': exec('kustomize build', { image: 'alpine/helm:3.16.1' }),
       'a download that a private image never mounts': exec('ytt', beside({ image: PRIVATE_IMAGE, mounts: [] })),
       'a directory that is not on the PATH of a toolbox': exec('ytt', beside({ image: 'alpine/k8s:1.30.2' })),
       'helm in Alpine': exec('helm template .', { image: 'alpine:3.20' }),
@@ -58,6 +61,16 @@ export const TOOLS: Forms = {
       'a mount that nothing fills, in a private image': ytt('true', { image: PRIVATE_IMAGE }),
     },
     silent: {
+      'an exported function': bash('build() { kustomize build "$1"; }; export -f build; ls | xargs bash -c build'),
+      'a handler for missing programs': bash('command_not_found_handle() { cat; }; kustomize build | yq'),
+      'a write through a link to the volume': ytt(`ln -s /tools /tmp/out; curl -fsSLo /tmp/out/ytt ${RELEASE}/ytt`),
+      'a URL with a fragment': ytt(`cd /tools; curl -fsSLO ${RELEASE}/ytt#v1; chmod +x ytt`),
+      'a file that is decompressed in place': ytt(`curl -fsSLo /tools/ytt.gz ${RELEASE}/y; gunzip /tools/ytt.gz`),
+      'a mount in /bin, which is /usr/bin': exec(
+        'ytt -f .',
+        beside({ env: { PATH: '/usr/bin' }, mounts: [{ name: 'tools', mountPath: '/bin/ytt', subPath: 'ytt' }] }),
+      ),
+      'a program that a language image may have': exec('python3 render.py', { image: 'python:3.12-slim' }),
       'a directory that a private image may have on its PATH': exec('ytt', beside({ image: PRIVATE_IMAGE })),
       'a private image': exec('ytt -f .', { image: PRIVATE_IMAGE }),
       'PATH in env': exec('ytt -f .', beside({ env: { PATH: '/opt/tools:/usr/bin:/bin' } })),
@@ -98,9 +111,17 @@ export const TOOLS: Forms = {
       'a mount with no subPath': exec('ytt', beside({ mounts: [{ name: 'tools', mountPath: '/usr/local/bin/ytt' }] })),
     },
     warning: {
+      'an owner-only mode where users may be assigned': ytt(`wget -O /tools/ytt ${RELEASE}/ytt; chmod u+x /tools/ytt`, {
+        ...asRoot,
+        sidecar: { securityContext: {} },
+      }),
       'a --helm-command': script(BUILD, exec('kustomize build --enable-helm --helm-command /scripts/run.sh'), 0o644),
     },
     silent: {
+      'a file from the node': exec('ytt -f .', {
+        mounts: [{ name: 'node', mountPath: '/usr/local/bin/ytt' }],
+        volumes: [{ name: 'node', hostPath: { path: '/opt/ytt' } }],
+      }),
       'a script given to its shell': script(BUILD, exec('sh /scripts/run.sh'), 0o644),
       'no #! line under a shell': script('kustomize build .\n', sh('/scripts/run.sh')),
       'a group that may run it': script(BUILD, { pod: { securityContext: { fsGroup: 999 } } }, 0o750),
@@ -141,6 +162,8 @@ export const TOOLS: Forms = {
       'a values file': script(BUILD, exec('helm template . -f /scripts/values.yaml')),
     },
     silent: {
+      'a file that sed writes': sh('sed -n "w /tmp/v.yaml" a; helm template . -f /tmp/v.yaml'),
+      'a file that uniq writes': sh('uniq a /tmp/v.yaml; helm template . -f /tmp/v.yaml'),
       'a file of the repository': exec('sh render.sh'),
       'a file that is tested first': script(BUILD, sh('[ -f /scripts/a ] && . /scripts/a; kustomize build')),
       'a private image': exec('sh /opt/render.sh', { image: PRIVATE_IMAGE }),
@@ -237,12 +260,18 @@ export const TOOLS: Forms = {
   },
   'version-variable-unused': {
     info: {
+      'a variable of the script': { install: `YTT_VER=0.52.0\n${FETCH}` },
+      'a spelt-out release beside an unknown program': {
+        install: `${FETCH}; upx /tools/ytt`,
+        installer: { env: [{ name: 'YTT_VERSION', value: '1' }] },
+      },
       'a script that reads another': {
         install: 'wget -O /tools/ytt https://example.com/$YTT_TAG/ytt',
         installer: { env: ['YTT_VERSION', 'YTT_TAG'].map((name) => ({ name, value: '1' })) },
       },
     },
     silent: {
+      'a variable of the script that it reads': { install: `YTT_VER=0.52.0\n${FETCH}-$YTT_VER` },
       'a shell variable': {
         install: `${FETCH}-\${YTT_VERSION}`,
         installer: { env: [{ name: 'YTT_VERSION', value: '1' }] },

@@ -83,6 +83,7 @@ export const VAULT: Forms = {
   },
   'avp-setting-invalid': {
     error: {
+      'a glob for a regular expression': vaultSetup({ AVP_PATH_VALIDATION: '*/shop/*' }, release('1.18.1')),
       'a backend in upper case': vaultSetup({ AVP_TYPE: 'Vault' }),
       'envFrom a Secret': fromSecret({ AVP_TYPE: 'aws' }),
       'the Secret of -s': named({ AVP_TYPE: 'vault', AVP_AUTH_TYPE: 'jwt' }),
@@ -97,11 +98,14 @@ export const VAULT: Forms = {
       'an Application that sets it': vaultSetup({}, passing({ AVP_AUTH_TYPE: 'kubernetes' })),
     },
     warning: {
+      'a lookahead, in an unknown release': vaultSetup({ AVP_PATH_VALIDATION: '^(?!sys)' }),
       'a file in the Secret of -s': named({ ...AWS, 'vault.yaml': 'AVP_TYPE: vault' }),
       'an Application that overrides it': vaultSetup({ AVP_TYPE: 'none' }, passing({ AVP_TYPE: 'sops' })),
       'a third KV version': vaultSetup({ AVP_KV_VERSION: 'v2' }),
     },
     silent: {
+      'a pattern with escapes and classes': vaultSetup({ AVP_PATH_VALIDATION: '(?i)^[(*+]\\(\\*+(?:a|b)*?$' }),
+      'a bad pattern that the release ignores': vaultSetup({ AVP_PATH_VALIDATION: '*' }, release('1.13.0')),
       'a login that the backend ignores': vaultSetup({ ...AWS, AVP_AUTH_TYPE: 'iam' }),
       'env over a wrong Secret': named({ AVP_TYPE: 'aws' }, { env: AWS }),
       'a placeholder': fromSecret({ AVP_TYPE: '${BACKEND}' }),
@@ -144,6 +148,8 @@ export const VAULT: Forms = {
   },
   'avp-file-missing': {
     error: {
+      'a certificate among the public roots': vaultSetup({ VAULT_CACERT: '/etc/ssl/certs/vault.pem' }),
+      "the repo-server's own certificates": vaultSetup({ VAULT_CACERT: '/app/config/tls/vault.example.com' }),
       'the file of -c': avp('generate -c /etc/avp/settings.yaml .'),
       'another key': vaultSetup(
         { VAULT_CACERT: '/ca/ca.crt' },
@@ -169,6 +175,7 @@ export const VAULT: Forms = {
       'an age key': vaultSetup({ AVP_TYPE: 'sops', SOPS_AGE_KEY_FILE: '/age/keys.txt' }),
     },
     silent: {
+      'one of the public roots': vaultSetup({ VAULT_CACERT: '/etc/ssl/certs/ISRG_Root_X1.pem' }),
       "the system's bundle": vaultSetup({ VAULT_CACERT: '/etc/ssl/certs/ca-certificates.crt' }),
       'an injected file': injected(vaultSetup({ VAULT_CACERT: '/vault/secrets/ca.crt' })),
       'a private image': vaultSetup({ VAULT_CACERT: '/ca/ca.crt' }, { image: PRIVATE_IMAGE }),

@@ -8,7 +8,7 @@ import {
   SOCKET_MOUNT,
   variables,
 } from '../../../src/rules/setup.ts';
-import { configMap, edited, type Forms, init, MAIN_MOUNTS, PRIVATE_IMAGE, READ_ONLY, SERVER } from './build.ts';
+import { edited, type Forms, init, MAIN_MOUNTS, PRIVATE_IMAGE, READ_ONLY, SERVER } from './build.ts';
 
 const CONFIG = '/home/argocd/cmp-server/config';
 const config = (mount: object, more: Setup = {}): Setup => ({
@@ -35,9 +35,6 @@ const twin = (name: string, spec: object, own: Setup = {}): Setup => ({
   ],
   ...own,
 });
-const timeouts = (seconds: string) => [
-  configMap('argocd-cmd-params-cm', { 'controller.repo.server.timeout.seconds': seconds }),
-];
 const ASKPASS = { name: 'plugins', mountPath: '/askpass', subPath: 'askpass' };
 const askpass = (more: Setup): Setup => ({
   spec: { provideGitCreds: true },
@@ -250,7 +247,13 @@ export const WIRING: Forms = {
     },
   },
   'socket-name-collision': {
-    error: { 'a name that ends in the version of the other': twin('render-v1', {}, { spec: { version: 'v1' } }) },
+    error: {
+      'a name that ends in the version of the other': twin('render-v1', {}, { spec: { version: 'v1' } }),
+      'one command, with two discover rules': twin('render', {
+        generate: { command: ['kustomize', 'build', '.'] },
+        discover: { fileName: 'a' },
+      }),
+    },
     warning: { 'one definition twice': { containers: [sidecarOf({ without: ['tmp'], sidecar: { name: 'twin' } })] } },
     silent: { 'two versions': twin('render', { version: 'v2' }) },
   },
@@ -279,13 +282,6 @@ export const WIRING: Forms = {
     silent: {
       'a subPath of its own': { without: ['tmp'], mounts: [{ name: 'tmp', mountPath: '/tmp', subPath: 'render' }] },
     },
-  },
-  'exec-timeout-ignored': {
-    info: {
-      'a shorter deadline': { env: { ARGOCD_EXEC_TIMEOUT: '3m' }, objects: timeouts('120') },
-      'on the repo-server': { main: { env: variables({ ARGOCD_EXEC_TIMEOUT: '1m30s' }) }, objects: timeouts('60') },
-    },
-    silent: { 'a deadline that is as long': { env: { ARGOCD_EXEC_TIMEOUT: '3m' }, objects: timeouts('180') } },
   },
   'git-credentials-unreachable': {
     warning: {
