@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Reviewer } from '../admission/review.ts';
 import { connect } from '../cluster/connect.ts';
 import { Health } from '../server/health.ts';
+import { keepHeapSmall } from '../server/heap.ts';
 import { listen } from '../server/listen.ts';
 import { createLogger, type Logger } from '../server/log.ts';
 import { Metrics } from '../server/metrics.ts';
@@ -24,12 +26,17 @@ export async function runServe(options: ServeOptions): Promise<void> {
   const api = options.kubeconfig || options.inCluster ? await connect(options) : undefined;
   const source = certificateSource(options, api);
   const settings = { mode, mutate, mutateToken, readSecrets, namespaces, applicationNamespaces };
-  const reviewer = buildReviewer({
+  const review = buildReviewer({
     ...settings,
     api,
     configFile: options.config,
     onLookupFailure: (kind) => metrics.lookupFailures.inc({ kind }),
   });
+  const watchHeap = keepHeapSmall();
+  const reviewer: Reviewer = (...args) => {
+    watchHeap();
+    return review(...args);
+  };
   const webhook = createWebhookServer({ reviewer, health, metrics, log, clients: clientPolicy(options) });
   const status = options.metricsPort === undefined ? undefined : createStatusServer(health, metrics);
 

@@ -24,6 +24,8 @@ export interface Crash {
 interface Check<H extends Hook> {
   rule: Rule;
   check: NonNullable<Hooks[H]>;
+  /** The phases or programs that it is limited to. */
+  only: readonly string[] | undefined;
 }
 
 export interface Selection {
@@ -37,7 +39,8 @@ export function select(rules: readonly Rule[], overrides: Config['rules']): Sele
     rules.flatMap((rule) => {
       const hooks: Hooks = rule;
       const check = hooks[hook];
-      return check && overrides.get(rule.id) !== 'off' ? [{ rule, check }] : [];
+      const only = hook === 'run' ? rule.phases : hook === 'call' ? rule.programs : undefined;
+      return check && overrides.get(rule.id) !== 'off' ? [{ rule, check, only }] : [];
     });
   return {
     overrides,
@@ -159,13 +162,14 @@ export class Evaluation {
   }
 
   private judgeRun(run: Run, where: Standpoint): void {
-    this.ask('run', run, where);
-    for (const call of run.calls) this.ask('call', call, where);
+    this.ask('run', run, where, run.phase);
+    for (const call of run.calls) this.ask('call', call, where, call.name);
   }
 
-  private ask<H extends Hook>(hook: H, subject: Subjects[H], where: Standpoint): void {
+  private ask<H extends Hook>(hook: H, subject: Subjects[H], where: Standpoint, name: string = ''): void {
     this.world.sharedBudget?.spend(this.selection.byHook[hook].length);
-    for (const { rule, check } of this.selection.byHook[hook]) {
+    for (const { rule, check, only } of this.selection.byHook[hook]) {
+      if (only && !only.includes(name)) continue;
       try {
         for (const report of check(subject, this.world)) {
           this.world.sharedBudget?.spend(STEPS_FOR_REPORT);

@@ -22,21 +22,25 @@ class Adopting {
 }
 
 /**
- * Computes a fact about each owner once. The fact is kept on the owner, where no copy takes it along.
- * A WeakMap would do the same, but its entries outlive the young generation, and with them the whole model of a review.
+ * Keeps facts on their owner, where no copy takes them along. A WeakMap would do the same, but its entries outlive
+ * the young generation, and with them the whole model of a review.
  */
-export function memoized<Owner extends object, T>(compute: (owner: Owner) => T): (owner: Owner) => T {
-  class Memo extends Adopting {
-    readonly #fact: T;
+class Facts extends Adopting {
+  readonly #facts: unknown[] = [];
 
-    constructor(owner: Owner, fact: T) {
-      super(owner);
-      this.#fact = fact;
-    }
-
-    static of(this: void, owner: Owner): T {
-      return #fact in owner ? owner.#fact : new Memo(owner, compute(owner)).#fact;
-    }
+  /** Pairs of a function and what it gave. An owner has only a few. */
+  static of(owner: object): unknown[] {
+    return #facts in owner ? owner.#facts : new Facts(owner).#facts;
   }
-  return Memo.of;
+}
+
+/** Computes a fact about each owner once. */
+export function memoized<Owner extends object, T>(compute: (owner: Owner) => T): (owner: Owner) => T {
+  return (owner) => {
+    const facts = Facts.of(owner);
+    for (let at = 0; at < facts.length; at += 2) if (facts[at] === compute) return facts[at + 1] as T;
+    const fact = compute(owner);
+    facts.push(compute, fact);
+    return fact;
+  };
 }

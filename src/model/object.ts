@@ -98,7 +98,7 @@ export function toObject(body: unknown, defaultNamespace: string): KubeObject | 
 }
 
 export function isWorkload(object: KubeObject): boolean {
-  return object.kind === 'Pod' || WORKLOAD_KINDS.some((kind) => kind === object.kind);
+  return object.kind === 'Pod' || (WORKLOAD_KINDS as readonly Kind[]).includes(object.kind);
 }
 
 export function isApplication({ kind }: KubeObject): boolean {

@@ -13,10 +13,10 @@ export const REPOSITORY = '/<repository>';
 export const APP_DIRECTORY = REPOSITORY + '/_'.repeat(16);
 
 export function isWithin(path: string, directory: string): boolean {
-  return (
-    path.startsWith(directory) &&
-    (path.length === directory.length || path[directory.length] === '/' || directory === '/')
-  );
+  const { length } = directory;
+  // The boundary is the cheaper test, and the one that most paths fail.
+  const bounded = path.length === length || (path.length > length && (path[length] === '/' || directory === '/'));
+  return bounded && path.startsWith(directory);
 }
 
 export function baseName(path: string): string {

@@ -12,9 +12,13 @@ export function formatVersion(version: Version): string {
 
 type Release = `${number}.${number}`;
 
+/** The releases that the code names, parsed once. */
+const RELEASES = new Map<Release, Version | undefined>();
+
 /** False for an unknown version, as is `before`: nothing is assumed. */
 export function since(version: Version | undefined, release: Release): boolean {
-  return version !== undefined && version >= (parseVersion(release) ?? Infinity);
+  if (!RELEASES.has(release)) RELEASES.set(release, parseVersion(release));
+  return version !== undefined && version >= (RELEASES.get(release) ?? Infinity);
 }
 
 export function before(version: Version | undefined, release: Release): boolean {

@@ -1,4 +1,5 @@
 import { type Effect, NOTHING, type Program } from '../model/knowledge.ts';
+import { memoized } from '../model/lookup.ts';
 import { baseName } from '../model/paths.ts';
 import type { Arg, Call } from '../model/run/call.ts';
 import { CommandLine, flagTable } from '../model/run/flags.ts';
@@ -15,6 +16,8 @@ const CURL_FLAGS = flagTable(`-o,--output= -O,--remote-name -L,--location --loca
 const WGET_FLAGS = flagTable(`-O,--output-document= -P,--directory-prefix= -q,--quiet -c,--continue --no-verbose -S
   --no-check-certificate -T,--timeout= -t,--tries= --header= -U,--user-agent= --user= --password= --progress= --https-only -n= -N --show-progress --retry-connrefused --waitretry= --ca-certificate=`);
 
+export const DOWNLOADERS = ['curl', 'wget'];
+
 export interface Download {
   url: Arg;
   /** Undefined when it goes to stdout. */
@@ -28,8 +31,11 @@ function lastSegment(url: string): string {
 }
 
 /** Undefined unless the command line is understood in full and has one URL. */
-export function downloadOf({ name, args, program }: Call): Download | undefined {
-  if (program !== download) return undefined;
+export function downloadOf(call: Call): Download | undefined {
+  return call.program === download ? readDownload(call) : undefined;
+}
+
+const readDownload = memoized(({ name, args }: Call): Download | undefined => {
   const line = new CommandLine(args, name === 'curl' ? CURL_FLAGS : WGET_FLAGS);
   const [url, another] = [...line.operands, ...line.all('--url')];
   // curl expands braces and ranges into several downloads.
@@ -48,10 +54,10 @@ export function downloadOf({ name, args, program }: Call): Download | undefined 
     failsOnHttpError: line.has('--fail') || line.has('--fail-with-body'),
     followsRedirects: line.has('--location') || line.has('--location-trusted'),
   };
-}
+});
 
 export const download: Program = {
-  names: ['curl', 'wget'],
+  names: DOWNLOADERS,
   writes(call): Effect[] | undefined {
     const found = downloadOf(call);
     if (!found || (found.url.text.startsWith(UNKNOWN) && found.url.splits)) return undefined;

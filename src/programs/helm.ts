@@ -28,13 +28,13 @@ const FLAGS = flagTable(`-a,--api-versions= --ca-file= --cert-file= --key-file= 
 const lineOf = memoized((call: Call) => new CommandLine(call.args, FLAGS));
 
 /** The subcommand and the word after it, such as `repo add`. Empty when it cannot be told. */
-function action(call: Call): string {
+const action = memoized((call: Call): string => {
   const line = lineOf(call);
   return line.operands
     .slice(0, Math.min(2, line.countable ?? 2))
     .map((operand) => operand.text)
     .join(' ');
-}
+});
 
 function isTemplate(call: Call): boolean {
   return call.program === helm && /^template(?: |$)/.test(action(call)) && !lineOf(call).has('--help');

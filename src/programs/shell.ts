@@ -1,4 +1,5 @@
 import { NOTHING, type Program } from '../model/knowledge.ts';
+import { memoized } from '../model/lookup.ts';
 import type { Arg, Call } from '../model/run/call.ts';
 import { applyOptions } from '../shell/state.ts';
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
@@ -12,15 +13,15 @@ export interface ShellLine {
   rest: Arg[];
 }
 
-export function shellLine({ args }: Call): ShellLine {
+export const shellLine = memoized(({ args }: Call): ShellLine => {
   const options = { errexit: false, pipefail: false, allexport: false };
   const [script, ...rest] = applyOptions(args, options);
   const flags = args.slice(0, args.length - rest.length - (script ? 1 : 0));
   return { options, inline: flags.some(({ text }) => /^-[a-zA-Z]{0,20}c[a-zA-Z]{0,20}$/.test(text)), script, rest };
-}
+});
 
 /** A login shell reads profiles that may set anything, and an unknown part of a script may be any code. */
-function isFollowed(call: Call): boolean {
+const isFollowed = memoized((call: Call): boolean => {
   const { script, inline } = shellLine(call);
   const login = call.args.some((arg) => arg !== script && /^(?:-[a-z]{0,20}[lisn][a-z]{0,20}|--login)$/.test(arg.text));
   const whole = script !== undefined && (isKnown(script.text) || (inline && !script.text.startsWith(UNKNOWN)));
@@ -30,7 +31,7 @@ function isFollowed(call: Call): boolean {
     !script.splits &&
     !(call.name === 'bash' && call.run.container.env.get('BASH_ENV').state === 'present')
   );
-}
+});
 
 export const shell: Program = {
   names: ['sh', 'bash', 'dash', 'ash'],

@@ -11,7 +11,7 @@ import type { CommandLine } from '../model/run/flags.ts';
 import { LIMITS } from '../text/limits.ts';
 import { isKnown, isPlaceholder, UNKNOWN } from '../text/unknown.ts';
 import { valueIn } from '../yaml/parse.ts';
-import { generateLineOf, type SecretName, secretNameOf } from './argocd-vault-plugin.ts';
+import { AVP, generateLineOf, type SecretName, secretNameOf } from './argocd-vault-plugin.ts';
 
 /** The settings of a `-c` file or a `-s` Secret, by upper-case name. */
 type Stored = ReadonlyMap<string, Entry>;
@@ -163,8 +163,10 @@ export class VaultUse {
 }
 
 export const vaultUses = memoized((plugin: Plugin): VaultUse[] =>
-  plugin.renderCalls.flatMap((call) => {
-    const line = generateLineOf(call);
-    return line ? [new VaultUse(call, line)] : [];
-  }),
+  plugin.renderCalls
+    .filter(({ name }) => name === AVP)
+    .flatMap((call) => {
+      const line = generateLineOf(call);
+      return line ? [new VaultUse(call, line)] : [];
+    }),
 );

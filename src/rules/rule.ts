@@ -69,6 +69,10 @@ export interface Rule extends Hooks {
   repairs?: string;
   /** Needs what only a running cluster has, so only `audit` reports it. */
   live?: boolean;
+  /** Limits the `run` hook to these phases. */
+  phases?: readonly Run['phase'][];
+  /** Limits the `call` hook to the programs of these names. */
+  programs?: readonly string[];
   example: { failing: Setup; passing: Setup };
   /** Whether a sidecar that lacks a mount, which this rule once added, provably does not need it. */
   dispensable?: (sidecar: Sidecar, mount: VolumeMount) => boolean;

@@ -1,4 +1,5 @@
 import type { AdmissionRequest } from '../admission/review.ts';
+import { RECORD_ANNOTATION } from '../repairs/record.ts';
 import { validate } from '../schemas/admission-review.ts';
 
 /** An UPDATE of a 1 MiB ConfigMap full of `<`, which JSON escapes sixfold, is a review of 12.6 MB. */
@@ -24,17 +25,45 @@ export function readReview(body: Buffer | undefined): AdmissionRequest {
   if (body.length > MAX_COLLECTIONS && countCollections(body) > MAX_COLLECTIONS) {
     throw new Refusal(413, `the JSON holds more than ${MAX_COLLECTIONS} objects and arrays`);
   }
-  let review: unknown;
+  const review = parseLeanly(body) ?? parse(body);
+  if (!fitsDepth(review, MAX_DEPTH)) throw new Refusal(400, `the JSON is nested more than ${MAX_DEPTH} levels deep`);
+  if (!validate(review)) throw new Refusal(400, `the body is not a usable AdmissionReview: ${schemaProblem()}`);
+  return (review as { request: AdmissionRequest }).request;
+}
+
+function parse(body: Buffer): unknown {
   try {
-    review = JSON.parse(body.toString());
+    return JSON.parse(body.toString());
   } catch (error) {
     // V8's message may quote the body, which is not for logs.
     const position = /at position \d+/.exec((error as Error).message);
     throw new Refusal(400, `the body is not valid JSON${position ? ` (${position[0]})` : ''}`);
   }
-  if (!fitsDepth(review, MAX_DEPTH)) throw new Refusal(400, `the JSON is nested more than ${MAX_DEPTH} levels deep`);
-  if (!validate(review)) throw new Refusal(400, `the body is not a usable AdmissionReview: ${schemaProblem()}`);
-  return (review as { request: AdmissionRequest }).request;
+}
+
+const MANAGERS = Buffer.from('"managedFields":[{');
+const RECORD = Buffer.from(`"${RECORD_ANNOTATION}"`);
+
+/**
+ * Field managers are nearly half of a review, and matter only beside a record of repairs, so their lists are left empty.
+ * They hold no array, and end at the next `]`. If that one is inside a string, the rest does not parse.
+ */
+function parseLeanly(body: Buffer): unknown {
+  if (body.includes(RECORD)) return undefined;
+  let text = '';
+  let from = 0;
+  for (let objects = 0; objects < 2; objects++) {
+    const start = body.indexOf(MANAGERS, from);
+    const end = start < 0 ? -1 : body.indexOf(CLOSE_BRACKET, start);
+    if (end < 0) break;
+    text += body.toString('utf8', from, start + MANAGERS.length - 1);
+    from = end;
+  }
+  try {
+    return from === 0 ? undefined : JSON.parse(text + body.toString('utf8', from));
+  } catch {
+    return undefined;
+  }
 }
 
 function schemaProblem(): string {
@@ -48,6 +77,7 @@ function schemaProblem(): string {
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const OPEN_BRACKET = 0x5b;
+const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
 
 /** The objects and arrays that parsing would build, without building them. */

@@ -65,7 +65,7 @@ export function parseFirstDocument(stream: string): YamlNode | undefined {
 
 /** The value of a small embedded text, or undefined when it cannot be read. */
 export function valueIn(text: string): unknown {
-  if (text.length > LIMITS.scriptText) return undefined;
+  if (text === '' || text.length > LIMITS.scriptText) return undefined;
   try {
     return parseFirstDocument(text)?.value;
   } catch (error) {

@@ -84,7 +84,7 @@ function reportsOn(folder: Record<string, string>): string[] {
 }
 
 test('a damaged file of any form is judged, or refused with its line; a second fix changes nothing', () =>
-  holds(0.06, fc.tuple(indexOf(FOLDERS), fc.nat(), textEdits(YAML_PIECES)), ([index, choice, edits]) => {
+  holds(0.04, fc.tuple(indexOf(FOLDERS), fc.nat(), textEdits(YAML_PIECES)), ([index, choice, edits]) => {
     const entries = Object.entries(FOLDERS[index]!);
     const [name, text] = entries[choice % entries.length]!;
     reportsOn({ ...FOLDERS[index], [name]: damagedText(text, edits) });
@@ -93,7 +93,7 @@ test('a damaged file of any form is judged, or refused with its line; a second f
 test('no report or diff holds a secret, in block YAML, flow YAML or JSON', () => {
   const styles = [(object: unknown) => toYaml(object), (object: unknown) => toYaml(object, 0), JSON.stringify];
   return holds(
-    0.04,
+    0.02,
     fc.tuple(indexOf(BUNDLES), fieldEdits, fc.nat(41), indexOf(styles)),
     ([index, edits, secret, style]) => {
       const objects = JSON.parse(BUNDLES[index]!);

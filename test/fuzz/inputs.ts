@@ -5,7 +5,8 @@ import { RULES } from '../../src/rules/index.ts';
 import { render } from '../../src/rules/setup.ts';
 import { parseDocument, splitDocuments } from '../../src/yaml/parse.ts';
 
-const INPUTS = Number(process.env.FUZZ_INPUTS ?? 8000);
+const INPUTS = Number(process.env.FUZZ_INPUTS ?? 5000);
+const FEWEST_RUNS = 600;
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 
 /** Checks a property on its share of the inputs. The shares of all properties add up to 1. */
@@ -16,7 +17,11 @@ export async function holds<T>(share: number, inputs: fc.Arbitrary<T>, check: (i
     if (++count % 200 === 0) await breathe();
     await check(input);
   });
-  await fc.assert(property, { seed: SEED, numRuns: Math.ceil(INPUTS * share), includeErrorInReport: true });
+  await fc.assert(property, {
+    seed: SEED,
+    numRuns: Math.max(FEWEST_RUNS, Math.ceil(INPUTS * share)),
+    includeErrorInReport: true,
+  });
 }
 
 /** What would start a log line, a terminal escape or a CI annotation if it got out as it is. */

@@ -13,7 +13,7 @@ import { damagedText, holds, indexOf, SHELL_PIECES, textEdits, UNPRINTABLE, YAML
 const VECTORS: { text: string }[] = JSON.parse(readFileSync('test/fixtures/plugin-yaml-vectors.json', 'utf8'));
 
 test('the plugin reader gives a plugin or a fault for any text', () =>
-  holds(0.4, fc.tuple(indexOf(VECTORS), textEdits(YAML_PIECES)), ([index, edits]) => {
+  holds(0.5, fc.tuple(indexOf(VECTORS), textEdits(YAML_PIECES)), ([index, edits]) => {
     const text = damagedText(VECTORS[index]!.text, edits).replaceAll('\0', '\x01');
     const { spec, fault, tooLarge } = loadDefinition(text);
     expect([spec, fault, tooLarge].filter(Boolean)).toHaveLength(1);

@@ -23,7 +23,14 @@ export const socketLink = memoized((sidecar: Sidecar): SocketLink | undefined =>
   const { container } = sidecar;
   const [own, watched] = [sidecar.socketDirectory, socketDirectory(main.call.scope, main.container)];
   const [ownLocation, watchedLocation] = [container.locate(own.path), main.container.locate(watched.path)];
-  const link = { own, watched, repoServer: main.container, ownLocation, watchedLocation };
+  const link = (shared: boolean | undefined): SocketLink => ({
+    own,
+    watched,
+    repoServer: main.container,
+    ownLocation,
+    watchedLocation,
+    shared,
+  });
   const names = [
     own.path,
     watched.path,
@@ -31,9 +38,9 @@ export const socketLink = memoized((sidecar: Sidecar): SocketLink | undefined =>
   ];
   const linked = sidecar.start.writes.some(({ op, path }) => op === 'link' && isWithin(own.path, parentOf(path)));
   if (linked || !names.every(isKnown) || container.hasUnplacedMounts || main.container.hasUnplacedMounts)
-    return { ...link, shared: undefined };
-  if (ownLocation && names[2] === names[3]) return { ...link, shared: true };
+    return link(undefined);
+  if (ownLocation && names[2] === names[3]) return link(true);
   // Two claims or host paths may be the same storage under different names.
   const aliased = ownLocation?.mount.volume?.type === 'other' && watchedLocation?.mount.volume?.type === 'other';
-  return { ...link, shared: aliased ? undefined : false };
+  return link(aliased ? undefined : false);
 });

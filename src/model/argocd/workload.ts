@@ -89,7 +89,7 @@ export class Workload {
     // These run side by side, so each may see what any other writes.
     if (this.disk.revision !== revision) runs = lasting.map((container) => this.start(container));
     this.starts = [...inits, ...runs];
-    this.components = this.starts.flatMap((run) => componentOf(run) ?? []);
+    this.components = this.starts.map(componentOf).filter((component) => component !== undefined);
     this.repoServer = this.components.find(({ name }) => name === REPO_SERVER_PROGRAM);
     const main = this.repoServer ?? this.components.find(({ name }) => name !== SERVER_PROGRAM);
     this.version = main?.container.image.argocdVersion ?? pod.knowledge.argocdVersion;

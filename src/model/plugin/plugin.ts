@@ -83,20 +83,20 @@ export function tracePlugin(
   // init and generate share a copy of the repository. What they install also lasts for the other commands.
   const shared = disk.fork();
   const runs: Run[] = [];
+  const calls: Call[] = [];
   for (const phase of ['init', 'generate', 'discover', 'parameters'] as const) {
     const written = spec.commands[phase];
     if (written.command.length === 0 || (phase === 'discover' && spec.discovery[0] !== 'find.command')) continue;
     const place = below(definition.place, ...PHASE_PATHS[phase]);
-    const argv = (['command', 'args'] as const).flatMap((field) =>
-      boundedList(written[field], 'arguments of one command').map((text, index): Arg => ({
-        text,
-        splits: false,
-        place: below(place, field, index),
-      })),
-    );
-    runs.push(trace({ phase, container, place, disk: shared }, argv, request));
+    const argv: Arg[] = [];
+    for (const field of ['command', 'args'] as const) {
+      for (const [index, text] of boundedList(written[field], 'arguments of one command').entries())
+        argv.push({ text, splits: false, place: below(place, field, index) });
+    }
+    const run = trace({ phase, container, place, disk: shared }, argv, request);
+    runs.push(run);
+    for (const call of run.calls) calls.push(call);
   }
-  const calls = runs.flatMap((run) => run.calls);
   const renderCalls = calls.filter(({ run }) => run.phase === 'init' || run.phase === 'generate');
   return {
     definition,

@@ -66,13 +66,14 @@ export class Container {
 
   /** `command` and `args`, with `$(VAR)` expanded. */
   writtenArgv(): Arg[] {
-    return ['command', 'args'].flatMap((field) =>
-      boundedList(listOf(this.fields[field]), 'arguments of one container').map((item, index) => ({
-        text: typeof item === 'string' ? this.env.expand(item) : UNKNOWN,
-        splits: false,
-        place: below(this.place, field, index),
-      })),
-    );
+    const argv: Arg[] = [];
+    for (const field of ['command', 'args']) {
+      for (const [index, item] of boundedList(listOf(this.fields[field]), 'arguments of one container').entries()) {
+        const text = typeof item === 'string' ? this.env.expand(item) : UNKNOWN;
+        argv.push({ text, splits: false, place: below(this.place, field, index) });
+      }
+    }
+    return argv;
   }
 
   /** The command line that the runtime starts, or undefined when an unknown image decides it. */

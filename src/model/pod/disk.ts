@@ -1,7 +1,7 @@
 import { isKnown, UNKNOWN } from '../../text/unknown.ts';
 import { CONFIG_DIRECTORY, canonical, isWithin, parentOf, REPOSITORY, TOKEN_DIRECTORY } from '../paths.ts';
 import type { Container } from './container.ts';
-import { DIRECTORY, type File, type FileLookup } from './file.ts';
+import { changedFile, DIRECTORY, type File, type FileLookup } from './file.ts';
 import { projectedFile } from './projected-file.ts';
 
 const UNREAD_FILE: File = { directory: false, executable: undefined };
@@ -86,7 +86,8 @@ export class Disk {
   /** Anything that the container may write at or below the path is now unknown. */
   cloud(container: Container, path: string): void {
     const known = isKnown(path) ? path : parentOf(path.slice(0, path.indexOf(UNKNOWN)));
-    const nested = container.mounts.filter((mount) => isWithin(mount.path, canonical(known)) && !mount.readOnly);
+    const root = canonical(known);
+    const nested = container.mounts.filter((mount) => isWithin(mount.path, root) && !mount.readOnly);
     const keys = [this.change(container, known), ...nested.map((mount) => this.change(container, mount.path))];
     container.pod.budget.spend((keys.length * (1 + this.files.size)) / 16);
     for (const key of keys) {
@@ -94,12 +95,14 @@ export class Disk {
       this.clouded.add(key);
       for (const [other, file] of this.files) {
         if (file.directory || !isWithin(other, key)) continue;
-        this.files.set(other, {
-          ...file,
-          executable: file.executable || undefined,
-          owner: undefined,
-          content: undefined,
-        });
+        this.files.set(
+          other,
+          changedFile(file, {
+            executable: file.executable || undefined,
+            owner: undefined,
+            content: undefined,
+          }),
+        );
       }
     }
   }
@@ -123,7 +126,11 @@ export class Disk {
   }
 
   private isClouded(key: string): boolean {
-    if (this.clouded.size === 0) return false;
+    // There are usually only one or two.
+    if (this.clouded.size < 8) {
+      for (const cloud of this.clouded) if (isWithin(key, cloud)) return true;
+      return false;
+    }
     for (let end = key.length; end > 0; end = key.lastIndexOf('/', end - 1)) {
       if (this.clouded.has(key.slice(0, end))) return true;
     }

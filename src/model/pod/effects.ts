@@ -4,7 +4,7 @@ import type { Place } from '../object.ts';
 import { baseName, parentOf, resolvePath } from '../paths.ts';
 import type { Container } from './container.ts';
 import type { Disk } from './disk.ts';
-import { DIRECTORY, type File } from './file.ts';
+import { changedFile, DIRECTORY, type File } from './file.ts';
 
 export interface Writer {
   container: Container;
@@ -38,11 +38,10 @@ function copied(effect: Extract<Effect, { op: 'copy' }>, disk: Disk, writer: Wri
   // A copy belongs to whoever makes it.
   if (source.file.owner !== undefined && (source.file.owner !== writer.container.user || effect.executable))
     return { ...source.file, owner: undefined, executable: effect.executable };
-  return {
-    ...source.file,
+  return changedFile(source.file, {
     mode: undefined,
     executable: effect.executable ?? (source.file.mode && source.file.mode & 0o100 ? true : source.file.executable),
-  };
+  });
 }
 
 /** Records one effect on the disk, and returns the path that it writes to. */
@@ -51,7 +50,7 @@ export function applyEffect(effect: Effect, disk: Disk, writer: Writer): string 
   const path = 'into' in effect ? destination(effect, disk, writer) : resolvePath(directory, effect.path);
   const existing = disk.find(container, path);
   const old = existing.state === 'present' ? existing.file : undefined;
-  const write = (file: File): void => disk.put(container, path, { ...file, writer: { container, place } });
+  const write = (file: File): void => disk.put(container, path, changedFile(file, { writer: { container, place } }));
   if (effect.op === 'chown') {
     disk.forgetOwners(container);
   } else if (effect.op === 'fill' || !isKnown(path) || !certain) {
@@ -60,17 +59,19 @@ export function applyEffect(effect: Effect, disk: Disk, writer: Writer): string 
     if (effect.recursive || old?.directory) disk.cloud(container, path);
     // A chmod that works proves that the file is there, whatever unpacked it.
     else if (old || existing.state === 'unknown') {
-      disk.put(container, path, {
-        directory: false,
-        writer: { container, place },
-        ...old,
-        executable: effect.executable,
-        // Only a file that this container has just created is known to have no other execute bit, and to be its user's.
-        owner:
-          effect.ownerOnly && old?.executable === false && old.writer?.container === container
-            ? container.user
-            : undefined,
-      });
+      disk.put(
+        container,
+        path,
+        changedFile(old ?? { directory: false, executable: undefined }, {
+          writer: old?.writer ?? { container, place },
+          executable: effect.executable,
+          // Only a file that this container has just created is known to have no other execute bit, and to be its user's.
+          owner:
+            effect.ownerOnly && old?.executable === false && old.writer?.container === container
+              ? container.user
+              : undefined,
+        }),
+      );
     }
   } else if (effect.op === 'mkdir') {
     if (!old) disk.put(container, path, DIRECTORY);

@@ -62,7 +62,7 @@ export class Environment {
 
   /** Expands `$(VAR)` as the kubelet does in a command or its args. */
   expand(text: string): string {
-    return this.expandBefore(text, this.entries.length, 0);
+    return text.includes('$') ? this.expandBefore(text, this.entries.length, 0) : text;
   }
 
   /** The `envFrom` sources that could not be read. */
@@ -98,7 +98,7 @@ export class Environment {
       const written =
         typeof entry.value === 'number' || typeof entry.value === 'boolean' ? String(entry.value) : textOf(entry.value);
       return present({
-        text: this.expandBefore(written, index, depth + 1),
+        text: written.includes('$') ? this.expandBefore(written, index, depth + 1) : written,
         secret: false,
         place: below(place, 'value'),
       });
@@ -119,7 +119,6 @@ export class Environment {
   }
 
   private expandBefore(text: string, end: number, depth: number): string {
-    if (!text.includes('$')) return text;
     let length = text.length;
     return text.replace(/\$\$|\$\(([\w.-]{1,256})\)/g, (written, name: string | undefined) => {
       if (name === undefined) return '$';

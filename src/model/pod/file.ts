@@ -42,4 +42,14 @@ export interface MissingFile {
 
 export type FileLookup = FoundFile | MissingFile | { state: 'unknown'; path: string; mount?: Mount };
 
+/** A file with some fields changed. Naming every field keeps all files of one shape, which a spread would not. */
+export function changedFile(file: File, changes: Partial<File>): File {
+  const { directory, executable, owner, content, mode, writer, imageOf, url, linksTo } = file;
+  const copy = { directory, executable, owner, content, mode, writer, imageOf, url, linksTo } satisfies Record<
+    keyof File,
+    unknown
+  >;
+  return Object.assign(copy, changes);
+}
+
 export const DIRECTORY: File = { directory: true, executable: false };

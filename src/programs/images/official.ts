@@ -1,16 +1,17 @@
 import { COMPONENTS } from '../../model/argocd/workload.ts';
 import { type Image, type Presence, UNKNOWN_IMAGE } from '../../model/knowledge.ts';
-import { baseName, DEFAULT_PATH, isWithin, parentOf } from '../../model/paths.ts';
+import { DEFAULT_PATH, isWithin } from '../../model/paths.ts';
 import { before, parseVersion, since, type Version } from '../../model/version.ts';
 import { words } from '../basics.ts';
 import { ARGOCD_BASE_PROGRAMS } from './base-programs.ts';
-import { isOnUsualPath, isScratchDirectory, linuxLayout } from './layout.ts';
+import { isScratchDirectory, linuxLayout } from './layout.ts';
 import type { ImageReference } from './reference.ts';
 
 const REPOSITORIES = new Set(['quay.io/argoproj/argocd', 'argoproj/argocd', 'ghcr.io/argoproj/argo-cd/argocd']);
 const USER = 999;
 const HOME = '/home/argocd';
 
+const LOCAL_DIRECTORY = '/usr/local/bin/';
 const LOCAL_PROGRAMS = new Set([
   ...COMPONENTS,
   ...words(
@@ -37,10 +38,9 @@ function isOwnCertificate(path: string): boolean {
 
 function holds(path: string, proven: boolean): Presence {
   if (isOwnCertificate(path)) return proven ? 'absent' : 'unlikely';
-  if (LOCAL_PROGRAMS.has(baseName(path)) && isOnUsualPath(path)) {
-    // They are nowhere else, so a volume over that directory hides them.
-    if (parentOf(path) === '/usr/local/bin') return 'present';
-  } else if (isWithin(path, '/app') || /^\/home\/argocd\/\.(?:bash\w+|profile)$/.test(path)) return 'unknown';
+  // They are nowhere else, so a volume over that directory hides them.
+  if (path.startsWith(LOCAL_DIRECTORY) && LOCAL_PROGRAMS.has(path.slice(LOCAL_DIRECTORY.length))) return 'present';
+  if (isWithin(path, '/app') || /^\/home\/argocd\/\.(?:bash\w+|profile)$/.test(path)) return 'unknown';
   return (proven ? PROVEN_LAYOUT : LIKELY_LAYOUT)(path);
 }
 

@@ -13,8 +13,9 @@ export const generatePrintsNothing: Rule = {
     failing: { generate: 'kustomize build . > all.yaml' },
     passing: { generate: 'kustomize build . > all.yaml && cat all.yaml' },
   },
+  phases: ['generate'],
   *run(run) {
-    if (run.phase !== 'generate' || isMisassembled(run) || !printsNothing(run)) return;
+    if (isMisassembled(run) || !printsNothing(run)) return;
     // A plugin that only validates or does nothing may be meant so; one that renders into a file is not.
     const diverted = run.calls.find(
       (call) =>

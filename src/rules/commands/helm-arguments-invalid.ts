@@ -14,8 +14,6 @@ export const helmArgumentsInvalid: Rule = {
     failing: { generate: 'helm template . --name "$ARGOCD_APP_NAME"' },
     passing: { generate: 'helm template "$ARGOCD_APP_NAME" .' },
   },
-  call: (call) =>
-    call.name !== 'helm' || isMisassembled(call.run)
-      ? []
-      : reportMistakes(helmMistakes(call), call.run, call.flow.essential),
+  programs: ['helm'],
+  call: (call) => (isMisassembled(call.run) ? [] : reportMistakes(helmMistakes(call), call.run, call.flow.essential)),
 };

@@ -15,10 +15,9 @@ export const kustomizeArgumentsInvalid: Rule = {
     failing: { generate: ['kustomize', 'build', '--enable_alpha_plugins', '.'] },
     passing: { generate: ['kustomize', 'build', '--enable-alpha-plugins', '.'] },
   },
+  programs: ['kustomize'],
   call: (call) =>
-    call.name !== 'kustomize' || isMisassembled(call.run)
-      ? []
-      : reportMistakes(kustomizeMistakes(call), call.run, call.flow.essential),
+    isMisassembled(call.run) ? [] : reportMistakes(kustomizeMistakes(call), call.run, call.flow.essential),
   *object(object, world) {
     const line = buildOptionsOf(object);
     if (!line) return;

@@ -34,7 +34,7 @@ function explainsFailure(call: Call): boolean {
 
 /** Why a spelt-out result is no stream of objects. */
 function shapeFault(text: string): string | undefined {
-  for (const document of text ? splitDocuments(text) : []) {
+  for (const document of splitDocuments(text)) {
     const value = valueIn(document.text);
     if (value === undefined || value === null) continue;
     if (!isMap(value)) return Array.isArray(value) ? 'a list' : 'plain text';
@@ -90,10 +90,12 @@ export const outputNotManifests: Rule = {
     failing: { generate: 'echo Rendering\nkustomize build .' },
     passing: { generate: 'echo Rendering >&2\nkustomize build .' },
   },
+  phases: ['generate'],
   *run(run) {
-    if (run.phase !== 'generate' || isMisassembled(run)) return;
+    if (isMisassembled(run)) return;
     const calls = printers(run);
-    const fault = shapeFault(literalResult(run) ?? '');
+    const literal = literalResult(run);
+    const fault = literal && shapeFault(literal);
     if (fault && calls[0]) {
       const fix = 'Print YAML or JSON objects, each with apiVersion and kind. Send messages to stderr with >&2.';
       yield {

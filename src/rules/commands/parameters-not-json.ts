@@ -23,8 +23,9 @@ export const parametersNotJson: Rule = {
     'error unmarshaling dynamic parameter output into ParametersAnnouncementResponse; the Parameters tab does not load',
   versions: '2.6 and later.',
   example: { failing: dynamic('{"name": "tag"}'), passing: dynamic('[{"name": "tag"}]') },
+  phases: ['parameters'],
   *run(run) {
-    if (run.phase !== 'parameters' || isMisassembled(run)) return;
+    if (isMisassembled(run)) return;
     const text = literalResult(run);
     const stray = printers(run).find(({ output, flow }) => {
       const prose = output?.kind === 'text' && printers(run).length > 1 && /^[A-Za-z]/.test(output.text);

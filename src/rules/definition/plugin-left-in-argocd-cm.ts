@@ -27,9 +27,10 @@ export const pluginLeftInArgocdCm: Rule = {
   example: { failing: { objects: [LEGACY] }, passing: {} },
   *object(object, world) {
     const entry = isSettings(object) ? entryOf(object, LEGACY_PLUGINS_KEY) : undefined;
-    const written = valueIn(entry?.text ?? '');
+    if (!entry) return;
+    const written = valueIn(entry.text);
     const plugins = (isMap(written) ? [written] : listOf(written)).slice(0, 20);
-    if (!entry || plugins.length === 0) return;
+    if (plugins.length === 0) return;
     const { version } = world.installation(object.namespace);
     if (before(version, '2.5')) return;
     const names = listed(plugins.map((plugin) => quote(textOf(dig(plugin, 'name')))));

@@ -63,8 +63,9 @@ export const discoveryMatchesEverything: Rule = {
       fix: FIX,
     };
   },
+  phases: ['discover'],
   *run(run) {
-    if (run.phase !== 'discover' || isMisassembled(run)) return;
+    if (isMisassembled(run)) return;
     const finds = printers(run).filter(({ name, flow }) => name === 'find' && flow.certain && flow.essential);
     if (matchesAnything(run)) {
       yield {

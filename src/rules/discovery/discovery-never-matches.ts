@@ -53,8 +53,9 @@ export const discoveryNeverMatches: Rule = {
       yield { at, severity: 'warning', message, fix: 'Use discover.find.glob, which searches recursively.' };
     }
   },
+  phases: ['discover'],
   *run(run) {
-    if (run.phase !== 'discover' || isMisassembled(run)) return;
+    if (isMisassembled(run)) return;
     const pattern = impossibleName(run);
     if (pattern) {
       const message = `The discover command looks for the name ${pattern.text}, but find -name compares base names, and takes quotes and slashes literally. ${CONSEQUENCE}`;

@@ -1,5 +1,5 @@
 import { baseName } from '../../model/paths.ts';
-import { downloadOf } from '../../programs/download.ts';
+import { DOWNLOADERS, downloadOf } from '../../programs/download.ts';
 import { quote } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
 import type { Setup } from '../setup.ts';
@@ -17,6 +17,7 @@ export const downloadUnchecked: Rule = {
   summary: 'curl saves a redirect or an error page in place of the tool, and still succeeds.',
   symptom: 'line 1: Not: not found; exec format error; an empty file; a plugin that renders nothing',
   example: { failing: curl('-sS'), passing: curl('-fsSL') },
+  programs: DOWNLOADERS,
   *call(call) {
     const download = downloadOf(call);
     const file = download?.file ?? (call.flow.stdout === 'file' ? download?.url.text.split('?')[0] : undefined);

@@ -1,6 +1,6 @@
 import { dig, listOf, mapOf, textOf, textsOf } from '../../model/fields.ts';
 import { Pod } from '../../model/pod/pod.ts';
-import { downloadOf } from '../../programs/download.ts';
+import { DOWNLOADERS, downloadOf } from '../../programs/download.ts';
 import { listed } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
@@ -42,6 +42,7 @@ export const downloadWrongArchitecture: Rule = {
   summary: 'A download is built for another processor or operating system than the nodes that the pod runs on.',
   symptom: 'exec format error; Syntax error: "(" unexpected',
   example: { failing: build('amd64'), passing: build('arm64') },
+  programs: DOWNLOADERS,
   *call(call) {
     const url = call.flow.certain ? downloadOf(call)?.url : undefined;
     if (!url) return;

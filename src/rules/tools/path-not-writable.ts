@@ -17,7 +17,7 @@ function* repoServerPaths({ container, call }: Component): Generator<Report> {
   const temporary = directoryFrom(call.scope, container, ['TMPDIR'], '/tmp');
   const helmHome = call.scope.get('HELM_CACHE_HOME');
   const paths = [
-    { ...temporary, what: 'clones repositories' },
+    { path: temporary.path, sure: temporary.sure, what: 'clones repositories' },
     ...(helmHome ? [{ path: helmHome, sure: false, what: "keeps Helm's cache" }] : []),
   ];
   for (const { path, sure, what } of paths) {

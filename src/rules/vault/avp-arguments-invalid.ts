@@ -10,8 +10,6 @@ export const avpArgumentsInvalid: Rule = {
   summary: 'argocd-vault-plugin refuses its arguments: no path, an unknown flag, or a name that cannot be.',
   symptom: '<path> argument required to generate manifests; unknown flag; unknown command; Unsupported Config Type',
   example: { failing: vaultSetup({}, { generate: [AVP, 'generate'] }), passing: vaultSetup({}) },
-  call: (call) =>
-    call.name !== AVP || isMisassembled(call.run)
-      ? []
-      : reportMistakes(avpMistakes(call), call.run, call.flow.essential),
+  programs: [AVP],
+  call: (call) => (isMisassembled(call.run) ? [] : reportMistakes(avpMistakes(call), call.run, call.flow.essential)),
 };

@@ -16,6 +16,7 @@ export const avpInputIgnored: Rule = {
   summary: 'argocd-vault-plugin reads the pipe only when its path is "-", and reads only its first path.',
   symptom: 'The unrendered files are applied, or the Application has no resources.',
   example: { failing: piped('.'), passing: piped('-') },
+  programs: [AVP],
   *call(call) {
     const line = generateLineOf(call);
     const [, path, extra] = line?.operands ?? [];

@@ -12,6 +12,7 @@ export const avpLogsSecrets: Rule = {
     failing: vaultSetup({}, { generate: [AVP, 'generate', '.', '--verbose-sensitive-output'] }),
     passing: vaultSetup({}),
   },
+  programs: [AVP],
   *call(call) {
     const flag = generateLineOf(call)?.get('--verbose-sensitive-output');
     if (!flag || flag.text === 'false' || !isKnown(flag.text) || !call.flow.certain) return;

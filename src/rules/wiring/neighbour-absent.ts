@@ -7,12 +7,13 @@ import { named } from '../wording.ts';
 const SETTINGS = { sidecar: { envFrom: [{ configMapRef: { name: 'settings' } }] } };
 
 function references({ container, configFile }: Sidecar): Reference[] {
-  // Other volumes often come from Argo CD's own install, or from a controller.
-  const volumes = container.mounts
-    .filter((mount) => mount === configFile.mount || (mount.volume?.mode ?? 0) & 0o111)
-    .map((mount) => mount.volume);
-  const projected = volumes.flatMap((volume) => volume?.projections.flatMap(({ reference }) => reference ?? []) ?? []);
-  return [...projected, ...container.env.sources];
+  const found: Reference[] = [];
+  for (const mount of container.mounts) {
+    // Other volumes often come from Argo CD's own install, or from a controller.
+    if (!mount.volume || (mount !== configFile.mount && !(mount.volume.mode & 0o111))) continue;
+    for (const { reference } of mount.volume.projections) if (reference) found.push(reference);
+  }
+  return [...found, ...container.env.sources];
 }
 
 export const neighbourAbsent: Rule = {

@@ -7,10 +7,10 @@ import { isKnown } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, named, provenOrLikely, reportMistakes } from '../wording.ts';
 
-const VALUES = {
-  '--loglevel': /^(?:trace|debug|info|warn|warning|error|fatal|panic|)$/i,
-  '--logformat': /^(?:json|text|)$/i,
-};
+const VALUES = new Map([
+  ['--loglevel', /^(?:trace|debug|info|warn|warning|error|fatal|panic|)$/i],
+  ['--logformat', /^(?:json|text|)$/i],
+]);
 
 export const serverCommandInvalid: Rule = {
   id: 'server-command-invalid',
@@ -23,9 +23,8 @@ export const serverCommandInvalid: Rule = {
   },
   *workload({ starts, sidecars, components, repoServer }) {
     for (const { container, calls } of repoServer ? starts : []) {
-      const wired = [`${CONFIG_DIRECTORY}/plugin.yaml`, SOCKET_DIRECTORY].every((path) => container.locate(path));
-      if (!wired || container.isInit || [...sidecars, ...components].some((each) => each.container === container))
-        continue;
+      if (container.isInit || [...sidecars, ...components].some((each) => each.container === container)) continue;
+      if (![`${CONFIG_DIRECTORY}/plugin.yaml`, SOCKET_DIRECTORY].every((path) => container.locate(path))) continue;
       const message = `${capitalised(named(container))} is wired as a plugin sidecar, but its command never starts the plugin server, so its plugin is never found.`;
       const fix = `Set command: [/var/run/argocd/${SERVER_PROGRAM}]. The plugin's own commands belong in plugin.yaml.`;
       yield { at: calls[0]?.command.place ?? container.place, container, severity: 'warning', message, fix };
@@ -44,7 +43,7 @@ export const serverCommandInvalid: Rule = {
     // A later release may have flags that are not known here.
     const known = serverVersion !== undefined && !since(serverVersion, '3.6');
     yield* reportMistakes(flagMistakes(SERVER_PROGRAM, flags, SERVER_FLAGS, known), server.run, server.flow.essential);
-    for (const [flag, valid] of Object.entries(VALUES)) {
+    for (const [flag, valid] of VALUES) {
       const value = flags.get(flag);
       if (!value || !isKnown(value.text) || valid.test(value.text)) continue;
       const message = `${SERVER_PROGRAM} exits at start, because it does not know ${flag} ${quote(value.text)}.`;
