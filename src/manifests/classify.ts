@@ -67,9 +67,9 @@ function unreadable(file: InputFile, error: unknown): Pick<Contents, 'skipped' |
   if (error instanceof YamlError && isBareDefinition(file) && file.text.split(/^apiVersion:/m).length <= 2)
     return { bareDefinition: true };
   if (!file.explicit && !CONCERNS_ARGOCD.test(file.text)) return { skipped: 'unrelated' };
-  if (error instanceof LimitError) throw new InputError(`${file.name}: ${error.message}`);
-  if (!(error instanceof YamlError)) throw error;
+  if (!(error instanceof YamlError || error instanceof LimitError)) throw error;
   const { line, column } = linesOf(file).position(error.offset);
+  if (error instanceof LimitError) throw new InputError(`${file.name}:${line}: ${error.message}`);
   const hint = file.text.includes('\0')
     ? ' (is it UTF-16 with no byte order mark?)'
     : template

@@ -1,6 +1,7 @@
 import type { Fields } from '../model/fields.ts';
 import { memoized } from '../model/lookup.ts';
 import type { Origin } from '../model/object.ts';
+import { LimitError } from '../text/limits.ts';
 import { UNKNOWN, withoutTemplates } from '../text/unknown.ts';
 import { type ScalarNode, setKey, YamlError, type YamlNode } from '../yaml/node.ts';
 import { type DocumentText, parseDocument, parseFirstDocument, splitDocuments } from '../yaml/parse.ts';
@@ -68,6 +69,7 @@ export function parseRoots(text: string, embedded: boolean = false): YamlNode[] 
     try {
       return parseDocument(part) ?? [];
     } catch (error) {
+      if (error instanceof LimitError) error.offset = part.start;
       // Helm values may hold expressions. A text whose very lines are templates has no structure to read.
       if (
         !(error instanceof YamlError) ||

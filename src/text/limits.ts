@@ -30,6 +30,9 @@ export const LIMITS = {
 
 /** The input is too large to analyse, which does not prove it broken. */
 export class LimitError extends Error {
+  /** Where the YAML document that is too large starts in its file. */
+  offset = 0;
+
   constructor(what: string, limit: number) {
     super(`${what} exceeds the limit of ${limit.toLocaleString('en-US')}`);
   }

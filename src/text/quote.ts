@@ -8,9 +8,12 @@ function escaped(character: string): string {
   return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
-/** One line that can forge neither a log line nor a terminal escape. */
+// What CI runners take for a command: `::error` at the start of a line, and `##[error]` or `##vso[` anywhere.
+const CI_COMMAND = /:(?=:)(?<=^\s*:)|#(?=#(?:vso)?\[)/g;
+
+/** One line that can forge no log line, terminal escape or CI annotation. */
 export function printable(text: string): string {
-  return text.replace(/\0+/g, '\0').replace(UNPRINTABLE, escaped);
+  return text.replace(/\0+/g, '\0').replace(UNPRINTABLE, escaped).replace(CI_COMMAND, escaped);
 }
 
 export function shorten(text: string, length: number): string {

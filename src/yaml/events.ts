@@ -16,6 +16,7 @@ interface Insertion {
 }
 
 const MOST_RETRIES = 500;
+const MOST_MENDS_OF_ONE_LINE = 8;
 const MOST_REREAD_CHARACTERS = 1_500_000;
 
 /** js-yaml follows YAML 1.2 and refuses some text that Go reads. These insertions make both read the same. */
@@ -70,7 +71,9 @@ export function readEvents(input: string, ignoreTrailingText: boolean): Parsed {
       if (!(error instanceof YAMLException)) throw error;
       if (error.reason.includes('maxDepth')) throw new LimitError('YAML nesting', LIMITS.yamlDepth);
       const at = error.mark?.position ?? 0;
-      const mends = mendsFor(text, error.reason, at);
+      // A line that is still refused after this much indentation has another fault.
+      const stuck = made.length >= MOST_MENDS_OF_ONE_LINE && made.at(-MOST_MENDS_OF_ONE_LINE)?.at === made.at(-1)?.at;
+      const mends = stuck ? [] : mendsFor(text, error.reason, at);
       if (mends.length === 0) {
         if (
           !ignoreTrailingText ||

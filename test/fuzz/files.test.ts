@@ -70,7 +70,7 @@ function reportsOn(folder: Record<string, string>): string[] {
     formatJunit(outcome, () => true),
   ];
   for (const report of [text, github, junit]) expect(report).not.toMatch(UNPRINTABLE);
-  expect(text).not.toMatch(/^\s*::/m);
+  expect(text).not.toMatch(/^\s*::|##\[/m);
   expect(github.split('\n').filter((line) => /^\s*::/.test(line))).toHaveLength(findings.length);
   expect(JSON.parse(formatSarif(outcome)).runs[0].results).toHaveLength(findings.length);
 

@@ -28,6 +28,7 @@ export async function holds<T>(share: number, inputs: fc.Arbitrary<T>, check: (i
 export const FORGERIES = [
   '\n::error::forged',
   '\r::error::forged',
+  '##[error]forged',
   '\n{"level":"info","msg":"forged"}',
   '\u001b[2J',
   '\u009b2J',

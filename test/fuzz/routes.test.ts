@@ -81,12 +81,12 @@ test('both routes answer any object; a patch touches only what cmp-guard added, 
       seen.patched++;
       expect(withoutAdditions(stored, added)).toEqual(withoutAdditions(object, added));
 
-      // A client's update leaves the additions in place, unless it happens to hit them.
+      // A client's update leaves the additions in place, unless it happens to hit them. It would own any copy of one.
       const changed = structuredClone(stored);
       changed.metadata.managedFields = [{ fieldsV1: { 'f:spec': { 'f:template': { 'f:spec': {} } } } }];
       damageFields(
         [changed.spec.template.spec],
-        second.filter(({ how }) => how !== 'copy'),
+        second.filter(({ how }) => how !== 'copy' && how !== 'repeat'),
       );
       const update = await reviewed(review, 'mutate', changed, stored);
       const next = patched(changed, update);

@@ -87,6 +87,12 @@ test.each([
   ],
   ['a Markdown fence', `\`\`\`yaml\n${TEXT}\`\`\`\n`, /a\.yaml:1:1: .*Markdown fence/],
   ['a tab', TEXT.replace('  name:', '\tname:'), /a\.yaml:4:1: .*a tab in place of spaces/],
+  [
+    'a tab after a dash',
+    'kind: Deployment\nspec:\n  volumes:\n    -\t {a: 1}\n    - {a: 2}\n',
+    /a\.yaml:[45]:\d+: not valid YAML/,
+  ],
+  ['too deep a document', `${TEXT}---\n${'['.repeat(200)}`, /a\.yaml:\d\d+: YAML nesting exceeds/],
   ['a no-break space', TEXT.replace(': ', ':\u00a0'), /a\.yaml:1:12: .*no-break space/],
   ['a // comment', '// the repo-server\n{\n  "kind": "Deployment"\n}\n', /a\.yaml:1:1: .*a \/\/ comment/],
   ['an unrendered template', `{{- if .Values.on }}\n${TEXT}{{- end }}\n`, /a\.yaml:\d+:\d+: .*render it first/],
