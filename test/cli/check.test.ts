@@ -71,7 +71,7 @@ test.each([
 test('input past a limit exits with 2', async () => {
   const { status, stderr } = await cli(['check', '-'], { input: '['.repeat(500) + ']'.repeat(500) });
   expect(status).toBe(2);
-  expect(stderr).toMatch(/<stdin>: YAML nesting exceeds the limit/);
+  expect(stderr).toMatch(/<stdin>:1: YAML nesting exceeds the limit/);
 });
 
 test('--fail-on warning fails on a warning', async () => {
