@@ -56,6 +56,16 @@ const readDownload = memoized(({ name, args }: Call): Download | undefined => {
   };
 });
 
+/** For a curl line that is not understood in full: whether it saves a file, and nothing on it can check the status. */
+export function savesUnchecked({ name, args }: Call): boolean {
+  const checks = /^(?:-[a-zA-Z]{0,9}[fKw]|--(?:fail|config|write-out))/;
+  return (
+    name === 'curl' &&
+    args.some(({ text }) => /^(?:-[a-zA-Z]{0,9}[oO]|--output|--remote-name)$/.test(text)) &&
+    !args.some(({ text, splits }) => checks.test(text) || (splits && text.startsWith(UNKNOWN)))
+  );
+}
+
 export const download: Program = {
   names: DOWNLOADERS,
   writes(call): Effect[] | undefined {

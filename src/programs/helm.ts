@@ -54,9 +54,12 @@ export function releaseNameOf(call: Call): Arg | undefined {
   if (!isTemplate(call)) return undefined;
   const line = lineOf(call);
   const [, first, second] = line.operands;
-  // Unquoted variables before the name are taken to hold flags.
-  const late = line.operands.slice(1, -1).find(({ splits, text }) => !splits || text.includes(APP_NAME));
-  if (late?.text.includes(APP_NAME)) return late;
+  // Unquoted variables before the name are taken to hold flags. With nothing sure after it, it may be the chart.
+  const at = line.operands.findIndex(({ splits, text }, index) => index > 0 && (!splits || text.includes(APP_NAME)));
+  const [late, ...rest] = at < 0 ? [] : line.operands.slice(at);
+  const precedesChart =
+    rest.some(({ splits }) => !splits) || (at === 1 && rest.length > 0 && !late?.text.includes('/'));
+  if (late?.text.includes(APP_NAME) && precedesChart) return late;
   const named = first && second && (line.complete || (line.countable ?? 0) > 2 || (first.variable && !second.splits));
   return named ? first : line.get('--name-template');
 }

@@ -34,6 +34,17 @@ export const OPTIONAL_SETTINGS = words(
   'AVP_KV_VERSION AVP_MOUNT_PATH AVP_K8S_MOUNT_PATH AVP_K8S_TOKEN_PATH AVP_PATH_VALIDATION AVP_PATH_PREFIX AVP_DELINEA_DOMAIN',
 );
 
+/** Optional settings that a backend's SDK reads, each with its backend. */
+export const SDK_SETTINGS: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    vault: 'VAULT_NAMESPACE VAULT_CACERT VAULT_CAPATH VAULT_SKIP_VERIFY',
+    awssecretsmanager: 'AWS_ACCESS_KEY_ID AWS_REGION',
+    gcpsecretmanager: 'GOOGLE_APPLICATION_CREDENTIALS',
+    azurekeyvault: 'AZURE_CLIENT_SECRET',
+    sops: 'SOPS_AGE_KEY_FILE SOPS_AGE_KEY',
+  }).flatMap(([backend, names]) => words(names).map((name) => [name, backend] as const)),
+);
+
 export const VAULT_LOGINS: ReadonlyMap<string, Backend> = new Map<string, Backend>([
   ['approle', { since: '1.0', requires: ['AVP_ROLE_ID', 'AVP_SECRET_ID'] }],
   ['github', { since: '1.0', requires: ['AVP_GITHUB_TOKEN'] }],

@@ -23,6 +23,8 @@ export interface Flow {
   masked: boolean;
   /** The last resort of the script: its final `else`, or what follows its final `||`. */
   fallback: boolean;
+  /** What it prints is assigned to a variable. */
+  captured?: boolean | undefined;
   /** Its stderr goes where its stdout does, after `2>&1`. */
   merged?: boolean | undefined;
   stdin: 'empty' | 'pipe' | 'other';

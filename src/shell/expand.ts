@@ -93,7 +93,14 @@ export function expandText(word: Ast.Word, shell: Expander, guarded: boolean = f
   return withHome(word, text, shell);
 }
 
-const WHOLE_VARIABLE = /^"?\$(?:(\w+)|\{(\w+)(?::?[-?][^{}]*)?\})"?$/;
+const WHOLE_VARIABLE = /^"?\$(?:(\w+|\?)|\{(\w+)(?::?[-?][^{}]*)?\})"?$/;
+
+/** The variable that a word with this unknown value consists of. */
+export function wholeVariable(word: Ast.Word, value: string): string | undefined {
+  const found = value === UNKNOWN ? WHOLE_VARIABLE.exec(word.text) : undefined;
+  return found?.[1] ?? found?.[2];
+}
+
 const NEVER_SPLIT = new Set(['SingleQuoted', 'AnsiCQuoted', 'LocaleString', 'ProcessSubstitution']);
 
 /** The arguments that a word becomes. */
@@ -118,6 +125,5 @@ export function expandWord(word: Ast.Word, shell: Expander, guarded: boolean): W
     }
     text = bounded(text + value);
   }
-  const variable = text === UNKNOWN ? WHOLE_VARIABLE.exec(word.text)?.slice(1).find(Boolean) : undefined;
-  return [{ text: withHome(word, text, shell), splits, offset, variable }];
+  return [{ text: withHome(word, text, shell), splits, offset, variable: wholeVariable(word, text) }];
 }

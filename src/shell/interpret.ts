@@ -189,7 +189,7 @@ function handling(rescue: Ast.PipelineNode): 'fails' | 'swallowed' | 'handled' {
   const command = lastCommand(rescue);
   const [name, status] = [command?.name?.value ?? '', command?.args[0]?.text];
   if (name === 'exit') return status === '0' ? 'swallowed' : /^[1-9]/.test(status ?? '') ? 'fails' : 'handled';
-  return ['true', ':', 'echo'].includes(name) ? 'swallowed' : 'handled';
+  return /^(?:(?:\/usr)?\/bin\/)?(?:true|:|echo)$/.test(name) ? 'swallowed' : 'handled';
 }
 
 function andOr(node: Ast.AndOr, context: Context, state: State): boolean {
@@ -228,7 +228,7 @@ function pipeline(node: Ast.Pipeline, outer: Context, state: State): boolean {
     if (index > 0) own.stdin = 'pipe';
     if (command !== final) {
       own.stdout = 'pipe';
-      own.masked = !state.pipefail && context.stdout !== 'discarded';
+      own.masked = !state.pipefail && (context.stdout !== 'discarded' || context.captured === true);
       own.decisive &&= state.pipefail || printsResult;
     }
     if (command === final && state.lastpipe) branch(command, own, state);

@@ -4,6 +4,8 @@ interface Binding {
   /** Undefined after `unset`. */
   text: string | undefined;
   exported: boolean;
+  /** The inherited variable that it is a copy of. */
+  origin?: string | undefined;
 }
 
 /** The variables and the directory at one point of a run. Immutable, so every command keeps the ones that it saw. */
@@ -36,10 +38,15 @@ export class Scope {
     return this.opaque || this.bindings.has(name);
   }
 
-  set(name: string, text: string | undefined, exporting: boolean): Scope {
+  /** The inherited variable whose value this one has: itself, or the one that it was copied from. */
+  originOf(name: string): string | undefined {
+    return this.binds(name) ? this.bindings.get(name)?.origin : name;
+  }
+
+  set(name: string, text: string | undefined, exporting: boolean, origin?: string): Scope {
     const exported =
       exporting || name === 'PATH' || (this.bindings.get(name)?.exported ?? this.inherited(name) !== undefined);
-    const bindings = new Map(this.bindings).set(name, { text, exported });
+    const bindings = new Map(this.bindings).set(name, { text, exported, origin });
     return new Scope(this.inherited, bindings, this.directory, this.opaque);
   }
 

@@ -1,7 +1,7 @@
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
 import { BASH_BUILTINS, DECLARATIONS, obscure, PROGRAM_BUILTINS, reportsState, STATE_BUILTINS } from './builtins.ts';
 import type { Word } from './command.ts';
-import { type Expander, expandText, expandWord, touch } from './expand.ts';
+import { type Expander, expandText, expandWord, touch, wholeVariable } from './expand.ts';
 import { hereDocument, redirected } from './redirect.ts';
 import type { Scope } from './scope.ts';
 import { type Context, flowOf, type State } from './state.ts';
@@ -51,6 +51,20 @@ export class SimpleCommand implements Expander {
       const { program, standsAlone } = this;
       const certain = this.context.needed && !this.state.mayHaveLeft;
       this.context.host.read({ name, offset, quoted: use.quoted, guarded: use.guarded, certain, program, standsAlone });
+    } else if (this.program && !use.quoted) {
+      // A copy splits into words just as the original would.
+      const origin = scope.originOf(name);
+      const { program, standsAlone } = this;
+      if (origin)
+        this.context.host.read({
+          name: origin,
+          offset,
+          quoted: false,
+          guarded: false,
+          certain: false,
+          program,
+          standsAlone,
+        });
     }
     const value = scope.get(name);
     this.context.host.spend(1 + ((value?.length ?? 0) >> 6));
@@ -64,6 +78,7 @@ export class SimpleCommand implements Expander {
   substitute(script: Ast.ParsedScript | undefined, optional: boolean): void {
     if (!script) return;
     const context: Context = { ...this.context, stdout: 'discarded', exempt: true, fallback: false, masked: false };
+    context.captured = this.assignsOnly;
     context.last = this.assignsOnly && (this.context.last || (this.state.errexit && !this.context.exempt));
     if (optional) context.certain = context.needed = false;
     this.walker.subshell(script, context, this.state);
@@ -117,7 +132,13 @@ export class SimpleCommand implements Expander {
     let text: string = UNKNOWN;
     if (assignment.value.type === 'Word') text = expandText(assignment.value, this);
     else touch(assignment.value, this, false);
-    return scope.set(assignment.name, assignment.append || assignment.index ? UNKNOWN : text, exporting);
+    const copied = assignment.value.type === 'Word' ? wholeVariable(assignment.value, text) : undefined;
+    return scope.set(
+      assignment.name,
+      assignment.append || assignment.index ? UNKNOWN : text,
+      exporting,
+      copied && scope.originOf(copied),
+    );
   }
 
   private declare(name: Ast.Word, args: readonly Ast.CommandArgument[]): boolean {

@@ -52,6 +52,7 @@ export function flowOf(context: Context, state: State): Flow {
     masked: context.masked,
     fallback: context.fallback,
     merged: context.merged,
+    captured: context.captured,
     stdin: state.rewired && context.stdin === 'empty' ? 'other' : context.stdin,
     stdout:
       state.rewired && (context.stdout === 'result' || context.stdout === 'discarded') ? 'unknown' : context.stdout,

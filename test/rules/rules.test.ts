@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { RULES } from '../../src/rules/index.ts';
+import { secretSetup, SETTINGS_SECRET } from '../../src/rules/vault/setup.ts';
 import { judge, type Sample } from '../support/judge.ts';
 import { FORMS } from './forms/index.ts';
 
@@ -49,4 +50,9 @@ describe.each(RULES)('$id', ({ id, severity, example }) => {
     const { own, otherErrors } = judgeFor(id, sample);
     expect([...own.map(({ message }) => message), ...otherErrors]).toEqual([]);
   });
+});
+
+test('a wrong name after -s is answered with the Secret that holds the settings', () => {
+  const { own } = judgeFor('avp-secret-missing', secretSetup('vault-login', [SETTINGS_SECRET]));
+  expect(own.map(({ fix }) => fix)).toEqual([expect.stringContaining('argocd:avp ')]);
 });

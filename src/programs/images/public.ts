@@ -39,11 +39,8 @@ const RENDERERS = /^(?:argocd-vault-plugin|helm|helmfile|kustomize|ksops|sops|tk
 const ALPINE_PROGRAMS = [...BUSYBOX_PROGRAMS, 'apk'];
 
 const IMAGES: readonly [RegExp, Image][] = [
-  [
-    /^(?:public\.ecr\.aws\/docker\/library\/)?busybox$/,
-    distribution(BUSYBOX_PROGRAMS, { hasCaBundle: false, sh: 'busybox' }),
-  ],
-  [/^(?:public\.ecr\.aws\/docker\/library\/)?alpine$/, distribution(ALPINE_PROGRAMS, { sh: 'busybox' })],
+  [/^busybox$/, distribution(BUSYBOX_PROGRAMS, { hasCaBundle: false, sh: 'busybox' })],
+  [/^alpine$/, distribution(ALPINE_PROGRAMS, { sh: 'busybox' })],
   [/^(?:ubuntu|debian)$/, distribution(DEBIAN_PROGRAMS, { hasCaBundle: false, sh: 'dash' })],
   [
     /^(?:registry\.(?:access\.)?redhat\.(?:com|io)|redhat)\/ubi\d+(?:(?:\/ubi)?(?:-minimal|-micro)?)$/,
@@ -67,7 +64,14 @@ const IMAGES: readonly [RegExp, Image][] = [
   ],
   [/^bitnami(?:legacy)?\/kubectl$/, toolbox('kubectl', { ...OWN_LAYOUT, user: 1001 }, RENDERERS)],
   [/^dtzar\/helm-kubectl$/, toolbox('helm kubectl bash git')],
-  [/^ghcr\.io\/helmfile\/helmfile$/, toolbox('helmfile helm kubectl kustomize sops age git bash curl jq', OWN_LAYOUT)],
+  [
+    /^ghcr\.io\/helmfile\/helmfile$/,
+    toolbox('helmfile helm kubectl kustomize sops age git bash curl jq', {
+      ...OWN_LAYOUT,
+      homeOf: () => '/helm',
+      writable: (path) => (isWithin(path, '/helm') ? false : undefined),
+    }),
+  ],
   [/^ghcr\.io\/crumbhole\/lovely$/, toolbox('helm helmfile kustomize yq git bash', { ...OWN_LAYOUT, user: 999 })],
   [
     /^travisghansen\/argo-cd-helmfile$/,
@@ -76,5 +80,7 @@ const IMAGES: readonly [RegExp, Image][] = [
 ];
 
 export function publicImage({ repository }: ImageReference): Image | undefined {
-  return IMAGES.find(([pattern]) => pattern.test(repository))?.[1];
+  // These two serve Docker Hub's images unchanged.
+  const name = repository.replace(/^(?:public\.ecr\.aws\/docker\/library|mirror\.gcr\.io(?:\/library)?)\//, '');
+  return IMAGES.find(([pattern]) => pattern.test(name))?.[1];
 }

@@ -5,7 +5,9 @@ import { buildOptionsOf } from './build-options.ts';
 
 function* check(line: CommandLine | undefined): Generator<Report> {
   const command = line?.get('--helm-command');
-  if (!line || !command || line.uncertain || line.has('--enable-helm')) return;
+  if (!line || !command || line.has('--enable-helm') || line.strangers.length > 0) return;
+  // One quoted variable is the path. Any other may hold the flag.
+  if (line.uncertain && (line.operands.length > 2 || !line.complete)) return;
   yield {
     at: command.place,
     message:

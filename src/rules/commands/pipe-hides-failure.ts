@@ -13,7 +13,8 @@ const FIX = 'Run the script with bash, and start it with "set -o pipefail".';
 /** The first renderer whose failure a pipe would turn into an empty success. */
 function maskedRenderer(plugin: Plugin): Call | undefined {
   return runOf(plugin, 'generate')?.calls.find(({ flow, output, program, name }) => {
-    const renders = output?.kind === 'manifests' || program?.operands !== undefined || (!program && !output);
+    const mayRender = !flow.captured && (program?.operands !== undefined || (!program && !output));
+    const renders = output?.kind === 'manifests' || mayRender;
     return flow.masked && renders && name !== 'cat';
   });
 }

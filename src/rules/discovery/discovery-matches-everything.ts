@@ -9,9 +9,21 @@ import type { Rule } from '../rule.ts';
 const CONSEQUENCE = 'so the plugin claims every Application that names no tool, Helm and Kustomize ones included.';
 const FIX = 'Match a file that only its own sources have, or remove discover and name the plugin in each Application.';
 
-function alwaysPrints({ name, args, output }: Call): boolean {
-  if (output?.kind === 'text') return /[^\s\0]/.test(output.text);
-  if (name === 'find') return args.every(({ text }) => /^(?:\.\/?|-type|[fd]|-maxdepth|\d|-print)$/.test(text));
+function alwaysPrints(call: Call): boolean {
+  const { name, args, output, flow, run } = call;
+  if (output?.kind === 'text') return /[^\s\0]/.test(output.text) || args.some(({ variable }) => variable === '?');
+  if (name === 'head' || name === 'tail') {
+    const source = flow.stdin === 'pipe' ? run.calls[run.calls.indexOf(call) - 1] : undefined;
+    return source?.flow.stdout === 'pipe' && !/^(?:head|tail)$/.test(source.name) && alwaysPrints(source);
+  }
+  // A count of 0, or "No such file", is output too.
+  if (
+    flow.onFailure === 'swallowed' &&
+    (name === 'ls' ? flow.merged : name === 'grep' && args.some(({ text }) => /^-[a-z]{0,4}c$/.test(text)))
+  )
+    return true;
+  if (name === 'find')
+    return args.every(({ text }) => /^(?:\.\/?|-type|[fd]|-maxdepth|\d|-print|-name|\*)$/.test(text));
   return name === 'wc' || name === 'pwd' || (name === 'ls' && args.every(({ text }) => /^[-.]\w*$/.test(text)));
 }
 
@@ -41,6 +53,15 @@ function matchesAnything(run: Run): boolean {
       call.name !== 'true',
   );
   return !run.opaque && !mayFail && printing.some(({ flow }) => flow.certain);
+}
+
+/** Its status decides whether a later command runs. */
+function isJoined(find: Call): boolean {
+  return (
+    find.flow.stdout === 'result' &&
+    find.run.calls.at(-1) !== find &&
+    !find.args.some(({ text }) => text.startsWith('-exec'))
+  );
 }
 
 export const discoveryMatchesEverything: Rule = {
@@ -76,12 +97,12 @@ export const discoveryMatchesEverything: Rule = {
     } else if (finds.length === 1 && run.calls.length <= 2 && finds.some(findsAnyYaml)) {
       const message = `The discover command finds any YAML file, which nearly every directory has, ${CONSEQUENCE}`;
       yield { at: run.place, severity: 'info', message, fix: FIX };
-    } else if (finds[1] && run.calls.length === finds.length + 1) {
+    } else if (finds[0] && isJoined(finds[0])) {
       yield {
-        at: finds[1].command.place,
+        at: finds[0].command.place,
         severity: 'info',
         message:
-          'The discover command joins find commands with &&, but find also succeeds when it finds nothing, so any one of the files is a match.',
+          'The discover command joins find to another test with &&, but find also succeeds when it finds nothing, so its file is not required for a match.',
         fix: 'To require all of them, write: test -f A && test -f B && echo found.',
       };
     }

@@ -1,5 +1,5 @@
 import { baseName } from '../../model/paths.ts';
-import { DOWNLOADERS, downloadOf } from '../../programs/download.ts';
+import { DOWNLOADERS, downloadOf, savesUnchecked } from '../../programs/download.ts';
 import { quote } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
 import type { Setup } from '../setup.ts';
@@ -20,6 +20,10 @@ export const downloadUnchecked: Rule = {
   programs: DOWNLOADERS,
   *call(call) {
     const download = downloadOf(call);
+    if (!download && savesUnchecked(call)) {
+      const message = `curl in ${runner(call.run)} has no --fail, so it would save an HTTP error page, and succeed.`;
+      yield { at: call.command.place, severity: 'info', message, fix: 'Add --fail (-f).' };
+    }
     const file = download?.file ?? (call.flow.stdout === 'file' ? download?.url.text.split('?')[0] : undefined);
     if (!download || file === undefined || file.startsWith('/dev/')) return;
     const [at, subject] = [call.command.place, baseName(file)];

@@ -1,5 +1,6 @@
 import { dig, listOf, mapOf, textOf, textsOf } from '../../model/fields.ts';
 import { Pod } from '../../model/pod/pod.ts';
+import type { Run } from '../../model/run/call.ts';
 import { DOWNLOADERS, downloadOf } from '../../programs/download.ts';
 import { listed } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
@@ -10,6 +11,7 @@ import { capitalised, runner } from '../wording.ts';
 const ARCHITECTURES = new Map([
   ['amd64', /(?<![a-z\d])(?:amd64|x86[_-]64|x64)(?![a-z\d])/i],
   ['arm64', /(?<![a-z\d])(?:arm64|aarch64)(?![a-z\d])/i],
+  ['arm', /(?<![a-z\d])arm(?:v[67]l?|hf)?(?![a-z\d])/i],
   ['s390x', /s390x/],
   ['ppc64le', /ppc64le/],
 ]);
@@ -29,6 +31,17 @@ function allowedArchitectures({ spec }: Pod): string[] {
   return terms.includes(undefined) ? [] : terms.flatMap((match) => textsOf(dig(match, 'values')));
 }
 
+/** A script that asks what the node is, or has builds for several, takes the right branch. */
+function mayChooseBuild({ calls, reads, opaque }: Run): boolean {
+  const urls = calls.map((call) => downloadOf(call)?.url.text).join(' ');
+  return (
+    opaque ||
+    calls.some(({ name, program }) => !program || /^(?:uname|arch|apk)$/.test(name)) ||
+    reads.some(({ name }) => /ARCH|OS|TYPE|PLATFORM/.test(name)) ||
+    [...ARCHITECTURES.values()].filter((pattern) => pattern.test(urls)).length > 1
+  );
+}
+
 function build(architecture: string): Setup {
   return {
     install: `curl -fsSL -o /tools/ytt https://example.com/ytt-linux-${architecture}`,
@@ -44,8 +57,8 @@ export const downloadWrongArchitecture: Rule = {
   example: { failing: build('amd64'), passing: build('arm64') },
   programs: DOWNLOADERS,
   *call(call) {
-    const url = call.flow.certain ? downloadOf(call)?.url : undefined;
-    if (!url) return;
+    const url = downloadOf(call)?.url;
+    if (!url || (!call.flow.certain && mayChooseBuild(call.run))) return;
     const file = url.text.split('/').slice(3).join('/');
     const system = /(?<![a-z])(?:darwin|macos|windows)(?![a-z])/i.exec(file)?.[0];
     const built = [...ARCHITECTURES].find(([, pattern]) => pattern.test(file))?.[0];

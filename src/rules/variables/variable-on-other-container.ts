@@ -1,16 +1,39 @@
-import { BUILD_VARIABLES } from '../../model/plugin/plugin.ts';
+import { BUILD_VARIABLES, type Plugin } from '../../model/plugin/plugin.ts';
 import { containerSetting } from '../../model/pod/container.ts';
+import { homesWrittenBy } from '../../programs/helm.ts';
+import { SDK_SETTINGS } from '../../programs/vault-backends.ts';
+import { vaultUses } from '../../programs/vault-settings.ts';
 import { quote } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
 import { variables } from '../setup.ts';
 import { named } from '../wording.ts';
-import { isUnset, neededVariables, readsOf } from './reads.ts';
+import { isUnset, neededVariables, type Read, readsOf } from './reads.ts';
 
 const SCRIPT = { generate: 'helm template . --set domain="$DOMAIN"' };
 const DOMAIN = { DOMAIN: 'example.com' };
 
-// Programs read these by themselves.
-const IMPLICIT = new Map([['sops', ['SOPS_AGE_KEY_FILE', 'SOPS_AGE_KEY']]]);
+/** The variables that the plugin's programs read by themselves. */
+function implicitReads(plugin: Plugin): Pick<Read, 'name' | 'place'>[] {
+  const direct = plugin.renderCalls.flatMap((call) => {
+    const names =
+      call.name === 'sops'
+        ? ['SOPS_AGE_KEY_FILE', 'SOPS_AGE_KEY']
+        : homesWrittenBy(call).length > 0
+          ? ['HELM_REPOSITORY_CONFIG', 'HELM_REGISTRY_CONFIG']
+          : [];
+    return names.map((name) => ({ name, place: call.command.place }));
+  });
+  const main = plugin.sidecar?.workload.repoServer?.container;
+  const misplaced = main?.env.names().filter((name) => SDK_SETTINGS.has(name)) ?? [];
+  const ofBackends = misplaced.flatMap((name) =>
+    vaultUses(plugin).flatMap((use) =>
+      use.backend === SDK_SETTINGS.get(name) && use.setting(name).state === 'absent'
+        ? [{ name, place: use.call.command.place }]
+        : [],
+    ),
+  );
+  return [...direct, ...ofBackends];
+}
 
 export const variableOnOtherContainer: Rule = {
   id: 'variable-on-other-container',
@@ -21,14 +44,12 @@ export const variableOnOtherContainer: Rule = {
   example: { failing: { ...SCRIPT, main: { env: variables(DOMAIN) } }, passing: { ...SCRIPT, env: DOMAIN } },
   *plugin(plugin) {
     const { container, sidecar } = plugin;
-    const implicit = plugin.renderCalls.flatMap(({ name, command }) =>
-      (IMPLICIT.get(name) ?? []).map((each) => ({ name: each, place: command.place })),
-    );
+
     if (!sidecar) return;
-    const needed = [...neededVariables(plugin), ...implicit];
+    const needed = [...neededVariables(plugin), ...implicitReads(plugin)];
     // Sidecars may share a script and differ in its switches, so a read with a default counts only against the repo-server.
     const optional = readsOf(plugin).filter(
-      ({ name }) => !/^(?:ARGOCD|HELM|XDG)_|^(?:HOME|PATH|USER|TMPDIR)$/.test(name),
+      ({ name }) => !/^(?:ARGOCD|XDG)_|^(?:HELM_\w+_HOME|HOME|PATH|USER|TMPDIR)$/.test(name),
     );
     for (const read of [...needed, ...optional]) {
       const { name, place } = read;

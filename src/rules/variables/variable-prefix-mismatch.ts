@@ -1,5 +1,6 @@
+import type { Input } from '../../model/argocd/application.ts';
 import { below } from '../../model/object.ts';
-import { ENV_PREFIX, isApplicationVariable } from '../../model/plugin/plugin.ts';
+import { ENV_PREFIX, isApplicationVariable, type Plugin } from '../../model/plugin/plugin.ts';
 import { before } from '../../model/version.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
@@ -14,6 +15,13 @@ function reading(variable: string): Setup {
   };
 }
 
+/** Of the plugins that discovery may choose, the only one that reads any of these inputs, under whatever prefix. */
+function likelyPlugin(inputs: readonly Input[], plugins: readonly Plugin[]): Plugin | undefined {
+  const stems = new Set(inputs.map(({ name }) => stem(name)));
+  const readers = plugins.filter((plugin) => [...namesRead(plugin)].some((name) => stems.has(stem(name))));
+  return readers.length === 1 ? readers[0] : undefined;
+}
+
 export const variablePrefixMismatch: Rule = {
   id: 'variable-prefix-mismatch',
   severity: 'warning',
@@ -22,9 +30,11 @@ export const variablePrefixMismatch: Rule = {
   symptom: 'The variable is empty in the plugin, and resources are rendered with a wrong name or a default.',
   versions: '2.4 and later for env, 2.6 and later for parameters.',
   example: { failing: reading('RELEASE'), passing: reading('ARGOCD_ENV_RELEASE') },
-  *source({ source, plugin, installation }) {
+  *source({ source, plugin: named, installation }) {
     if (before(installation?.version, '2.4')) return;
     const inputs = source.plugin?.inputs ?? [];
+    const plugin =
+      named ?? (source.plugin?.name === '' ? likelyPlugin(inputs, installation?.discoverable ?? []) : undefined);
     const read = plugin ? [...namesRead(plugin)] : [];
     for (const input of inputs) {
       const { name, variable, place } = input;

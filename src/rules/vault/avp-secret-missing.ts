@@ -1,3 +1,4 @@
+import { entryOf } from '../../model/data.ts';
 import type { Rule } from '../rule.ts';
 import { hostedUses, secretQuestion } from './settings.ts';
 import { secretReader, secretSetup, SETTINGS_SECRET } from './setup.ts';
@@ -21,13 +22,19 @@ export const avpSecretMissing: Rule = {
       const seen = world.inSight.find((object) => object.kind === 'Secret' && object.name === name)?.namespace;
       const meant = seen ?? (bare && own !== namespace ? own : undefined);
       if (!meant && use.secret.state !== 'absent') continue;
+      const other = world.inSight
+        .filter((object) => object.kind === 'Secret' && entryOf(object, 'AVP_TYPE'))
+        .map((object) => `${object.namespace}:${object.name}`)
+        .sort()[0];
       yield {
         at: arg.place,
         subject: name,
         message: meant
           ? `-s looks for Secret ${name} in namespace ${namespace}${bare ? ', as it does for any bare name' : ''}, but it is probably in ${meant}.`
           : `-s names Secret ${namespace}/${name}, which was not found, so every render fails until it exists.`,
-        fix: meant ? `Write -s ${meant}:${name}.` : 'Create it, or correct the name.',
+        fix: meant
+          ? `Write -s ${meant}:${name}.`
+          : `Create it, or correct the name.${other ? ` Secret ${other} holds such settings.` : ''}`,
       };
     }
   },

@@ -31,7 +31,7 @@ export const vaultAddressUnusable: Rule = {
   symptom: 'dial tcp 127.0.0.1:8200: connect: connection refused; unsupported protocol scheme',
   example: { failing: vaultSetup({ VAULT_ADDR: 'http://127.0.0.1:8200' }), passing: vaultSetup({}) },
   ...settingHooks(function* (use, plugin) {
-    const address = use.backend === 'vault' ? use.value('VAULT_ADDR') : undefined;
+    const address = (use.backend ?? 'vault') === 'vault' ? use.value('VAULT_ADDR') : undefined;
     const cause = address && fault(address, use);
     if (!cause) return;
     const fix = "Set VAULT_ADDR to Vault's Service or ingress, such as https://vault.vault.svc:8200.";

@@ -209,6 +209,7 @@ export const COMMANDS: Forms = {
   },
   'helm-command-unused': {
     warning: {
+      'a path in a variable': sh('kustomize build --helm-command helm "$ARGOCD_ENV_DIR"'),
       'in a script': sh('kustomize build --helm-command=helm .'),
       'in buildOptions': argocdCm({ 'kustomize.buildOptions': '--helm-command helm' }),
     },
@@ -216,6 +217,9 @@ export const COMMANDS: Forms = {
   },
   'helm-home-not-writable': {
     warning: {
+      'the home that the helmfile image gives to root': exec('helmfile template', {
+        image: 'ghcr.io/helmfile/helmfile:v1.1.0',
+      }),
       'a read-only root': init('helm dependency update', { sidecar: READ_ONLY }),
       'a repository with only a cache': init('helm repo add a https://a.example.com', {
         ...TOOLBOX,

@@ -4,7 +4,19 @@ import { COMMANDS } from './commands.ts';
 import { INSTALLATION } from './installation.ts';
 import { OUTPUT } from './output.ts';
 import { TOOLS } from './tools.ts';
+import { VARIABLES } from './variables.ts';
+import { ACCESS } from './access.ts';
 import { VAULT } from './vault.ts';
 import { WIRING } from './wiring.ts';
 
-export const FORMS: Forms = { ...APPLICATIONS, ...COMMANDS, ...INSTALLATION, ...OUTPUT, ...TOOLS, ...VAULT, ...WIRING };
+export const FORMS: Forms = {
+  ...APPLICATIONS,
+  ...COMMANDS,
+  ...INSTALLATION,
+  ...OUTPUT,
+  ...TOOLS,
+  ...VARIABLES,
+  ...ACCESS,
+  ...VAULT,
+  ...WIRING,
+};

@@ -106,6 +106,7 @@ export const OUTPUT: Forms = {
   },
   'failure-swallowed': {
     info: {
+      'true by its path': init('helm dependency build || /bin/true'),
       'a download in an init container': { install: 'wget -P /tools https://example.com/ytt || true' },
       '|| :': init('helm repo update || :'),
       '|| exit 0': init('helm dependency build || exit 0'),
@@ -126,17 +127,23 @@ export const OUTPUT: Forms = {
   'pipe-hides-failure': {
     warning: { 'an Application that prunes': sh('kustomize build | cat', PRUNING) },
     info: {
+      'a render that is kept in a variable': sh('set -e; all=$(helm template . | sed s/a/b/); echo "$all"'),
       'set -e alone': bash('set -e; helm template . | cat'),
       'a mounted script': script('#!/bin/bash\nkustomize build | cat\n'),
       'an Application that does not prune': sh('kustomize build | cat', passing()),
     },
     silent: {
+      'a value that is cut from a file': sh('name=$(awk /name/ Chart.yaml | cut -c7-); helm template "$name" .'),
       'pipefail as an option': { generate: ['bash', '-eo', 'pipefail', '-c', 'kustomize build | cat'], ...PRUNING },
       'an echo into the renderer': sh('echo a: b | helm template . -f -', PRUNING),
     },
   },
   'discovery-matches-everything': {
     warning: {
+      'the first of all files': discover('find . -type f | head -n 1'),
+      'a count that may be 0': discover('grep -c avp app.yaml || true'),
+      'a printed status': discover('test -f Chart.yaml; echo $?'),
+      'an error message': discover('ls Chart.yaml 2>&1 || true'),
       'a star': rules({ fileName: '*' }),
       'a recursive star': rules({ find: { glob: '**/*' } }),
       'a bare find': discover(['find', '.']),
@@ -149,11 +156,14 @@ export const OUTPUT: Forms = {
       'a listing': discover(['ls']),
     },
     info: {
+      'find before another test': discover('find . -name Chart.yaml && grep -l avp values.yaml'),
       'any YAML file': rules({ fileName: './*.yaml' }),
       'a find for any YAML file': discover(['find', '.', '-name', '*.yaml']),
       'finds joined with &&': discover('find . -name a.cue && find . -name b.cue'),
     },
     silent: {
+      'the first file of a name': discover('find . -name Chart.yaml | head -n 1'),
+      'a count that fails at 0': discover('grep -c avp app.yaml'),
       'a test': discover('[ -f Chart.yaml ] && echo found'),
       'a test under set -e': discover('set -e; test -f Chart.yaml; echo found'),
       'an early exit': discover('[ -f a ] || exit 0; echo found'),

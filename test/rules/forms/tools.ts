@@ -220,17 +220,23 @@ export const TOOLS: Forms = {
   'download-unchecked': {
     warning: { 'a redirect that is not followed': { install: `curl -f -o /tools/ytt ${RELEASE}/ytt` } },
     info: {
+      'two downloads in one call': { install: `${FETCH.replace('-f', '-')} -o /tools/kbld ${RELEASE}/kbld` },
       'a remote name': { install: `cd /tools; curl -LO ${RELEASE}/ytt` },
       'a redirection': { install: `curl -sL ${RELEASE}/ytt > /tools/ytt` },
       'an output directory': { install: `curl -L --output-dir /tools -O ${RELEASE}/ytt` },
     },
     silent: {
+      'two checked downloads in one call': { install: `${FETCH} -o /tools/kbld ${RELEASE}/kbld` },
       wget: { install: `wget -P /tools ${RELEASE}/ytt` },
       'a pipe into tar': { install: `curl -L ${RELEASE}/ytt.tgz | tar xz -C /tools` },
     },
   },
   'download-wrong-architecture': {
     warning: {
+      'a download that is skipped when the file is there': {
+        install: `[ -f /tools/ytt ] || ${FETCH}-amd64`,
+        pod: { nodeSelector: { 'kubernetes.io/arch': 'arm64' } },
+      },
       'a build for macOS': { install: `wget -nv -O /tools/ytt ${RELEASE}/ytt_Darwin_arm64` },
       'a node affinity': edited({ install: `curl -fsSL ${RELEASE}/ytt_x86_64.tgz | tar xz -C /tools` }, ({ spec }) => {
         const matchExpressions = [{ key: 'kubernetes.io/arch', operator: 'In', values: ['arm64'] }];
