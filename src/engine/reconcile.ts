@@ -125,7 +125,9 @@ export function reconcile(write: Write): Reconciled {
   if (previous) restoreOrder(editor, restored, previous);
   const added = made.map(({ rule, requested, addition }): Recorded => ({ rule, requested, ...addition }));
   editor.annotate(RECORD_ANNOTATION, formatRecord([...ours, ...added]));
-  return { editor, made, removed, outcome };
+  // What was taken out may have been put straight back.
+  const idle = removed.length > 0 && isDeepStrictEqual(editor.object.body, object.body);
+  return idle ? { editor: new Editor(object), made: [], removed: [], outcome } : { editor, made, removed, outcome };
 }
 
 /** After `kubectl replace`, each addition goes back where it was, or the template would differ and the Pods would roll. */

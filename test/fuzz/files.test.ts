@@ -84,7 +84,7 @@ function reportsOn(folder: Record<string, string>): string[] {
 }
 
 test('a damaged file of any form is judged, or refused with its line; a second fix changes nothing', () =>
-  holds(0.04, fc.tuple(indexOf(FOLDERS), fc.nat(), textEdits(YAML_PIECES)), ([index, choice, edits]) => {
+  holds(0.03, fc.tuple(indexOf(FOLDERS), fc.nat(), textEdits(YAML_PIECES)), ([index, choice, edits]) => {
     const entries = Object.entries(FOLDERS[index]!);
     const [name, text] = entries[choice % entries.length]!;
     reportsOn({ ...FOLDERS[index], [name]: damagedText(text, edits) });

@@ -13,7 +13,7 @@ import { damagedText, holds, indexOf, SHELL_PIECES, textEdits, UNPRINTABLE, YAML
 const VECTORS: { text: string }[] = JSON.parse(readFileSync('test/fixtures/plugin-yaml-vectors.json', 'utf8'));
 
 test('the plugin reader gives a plugin or a fault for any text', () =>
-  holds(0.5, fc.tuple(indexOf(VECTORS), textEdits(YAML_PIECES)), ([index, edits]) => {
+  holds(0.7, fc.tuple(indexOf(VECTORS), textEdits(YAML_PIECES)), ([index, edits]) => {
     const text = damagedText(VECTORS[index]!.text, edits).replaceAll('\0', '\x01');
     const { spec, fault, tooLarge } = loadDefinition(text);
     expect([spec, fault, tooLarge].filter(Boolean)).toHaveLength(1);
@@ -44,8 +44,8 @@ test('the shell analysis takes any script, wherever it runs, and quotes it harml
       volumes: [{ name: 'scripts', configMap: { name: 'plugins', defaultMode: 0o755 } }],
     }),
   );
-  return holds(0.35, fc.tuple(scripts, fc.constantFrom('sh', 'bash')), ([script, shell]) => {
-    const [configMap, workload] = JSON.parse(template, (_key, value) => (value === '@' ? script : value));
+  return holds(0.2, fc.tuple(scripts, fc.constantFrom('sh', 'bash')), ([script, shell]) => {
+    const [configMap, workload] = JSON.parse(template.replaceAll('"@"', () => JSON.stringify(script)));
     const command = { command: [shell, '-c', script] };
     const spec = { generate: command, discover: { find: command }, parameters: { dynamic: command } };
     configMap.data['render.yaml'] = JSON.stringify({ kind: 'ConfigManagementPlugin', metadata: { name: 'a' }, spec });

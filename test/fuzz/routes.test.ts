@@ -59,7 +59,7 @@ const writes = fc.record({ bundle: indexOf(BUNDLES), first: fieldEdits, second: 
 
 test('both routes answer any object; a patch touches only what cmp-guard added, and a second pass is empty', async () => {
   const seen = { patched: 0, removed: 0, denied: 0 };
-  await holds(0.09, writes, async ({ bundle, first, second, secret }) => {
+  await holds(0.05, writes, async ({ bundle, first, second, secret }) => {
     const objects: any[] = JSON.parse(BUNDLES[bundle]!);
     damageFields(objects, first);
 
