@@ -130,6 +130,9 @@ export const STATE_BUILTINS = new Map<string, Builtin>([
       const fatal = context.needed && !state.mayHaveLeft;
       if (pipefail && !context.decisive) context.host.probe('pipefail');
       else if (pipefail && context.certain) context.host.bashism({ what: 'pipefail', offset: pipefail.offset, fatal });
+      // -n stops running commands, and a trace may reach stdout once exec has moved the streams.
+      if (args.some(({ text }) => /^-[a-z]{0,9}n/.test(text) || (state.rewired && /^-[a-z]{0,9}[xv]/.test(text))))
+        obscure(state, context);
       if (applyOptions(args, state).length > 0 || args.at(-1)?.text === '--') state.parameters = undefined;
     },
   ],

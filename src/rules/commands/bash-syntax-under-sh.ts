@@ -1,4 +1,5 @@
-import type { Run } from '../../model/run/call.ts';
+import { baseName } from '../../model/paths.ts';
+import type { Call, Run } from '../../model/run/call.ts';
 import type { Rule } from '../rule.ts';
 import { failureOf, runner } from '../wording.ts';
 
@@ -11,6 +12,13 @@ function unsupported({ bashisms, container, probed, reads }: Run): Run['bashisms
   const { sh } = container.image;
   if (!sh || bashisms.length === 0 || reads.some(({ name }) => name === 'BASH_VERSION')) return [];
   return bashisms.filter(({ what }) => !probed.has(what) && !(sh === 'busybox' && BUSYBOX_HAS.test(what)));
+}
+
+/** A shell that was mounted over the image's may be any shell. */
+function isOtherShell({ name, resolution, run }: Call): boolean {
+  if (name !== 'sh') return false;
+  if ('found' in resolution && resolution.found.mount) return true;
+  return run.container.mounts.some(({ path }) => baseName(path) === 'sh');
 }
 
 export const bashSyntaxUnderSh: Rule = {
@@ -26,12 +34,8 @@ export const bashSyntaxUnderSh: Rule = {
     const isFatal = ({ what, fatal }: Run['bashisms'][number]): boolean =>
       fatal && (what !== 'pipefail' || image.sh === 'old-dash');
     const found = bashisms.find(isFatal) ?? bashisms[0];
-    // A shell that was mounted over the image's may be any shell.
-    if (
-      !found ||
-      run.calls.some((call) => call.name === 'sh' && 'found' in call.resolution && call.resolution.found.mount)
-    )
-      return;
+
+    if (!found || run.calls.some(isOtherShell)) return;
     yield {
       at: found.place,
       subject: run.phase,

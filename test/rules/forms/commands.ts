@@ -37,6 +37,10 @@ export const COMMANDS: Forms = {
       'an array under busybox': sh('files=(a.yaml b.yaml); cat "${files[@]}"', { image: 'alpine:3.20' }),
     },
     silent: {
+      'a shell that an archive brings': sh('cat <(helm template .)', {
+        install: 'curl -fsSL https://example.com/bash.tgz | tar -xz -C /tools',
+        mounts: [{ name: 'tools', mountPath: '/usr/local/bin/sh', subPath: 'bash' }],
+      }),
       'an image whose sh is not known': sh('helm template . -f <(env)', { image: PRIVATE_IMAGE }),
       'what busybox understands': sh('set -o pipefail; [[ -f a ]] && cat <(cat a)', { image: 'alpine:3.20' }),
       'pipefail behind command': sh('command set -o pipefail; kustomize build', { version: 'v2.9.3' }),

@@ -193,6 +193,7 @@ export const OUTPUT: Forms = {
       'a recursive fileName': rules({ fileName: '**/Chart.yaml' }),
     },
     silent: {
+      'a trace on stdout': discover('exec 2>&1; set -x; test -f a'),
       ...Object.fromEntries(
         ['set', 'export', 'export -p', 'cd -', 'ulimit -n'].map((builtin) => [
           `what ${builtin} prints`,

@@ -61,6 +61,7 @@ export const TOOLS: Forms = {
       'a mount that nothing fills, in a private image': ytt('true', { image: PRIVATE_IMAGE }),
     },
     silent: {
+      'commands that set -n only reads': sh('kustomize build; set -n; yq .'),
       'an exported function': bash('build() { kustomize build "$1"; }; export -f build; ls | xargs bash -c build'),
       'a handler for missing programs': bash('command_not_found_handle() { cat; }; kustomize build | yq'),
       'a write through a link to the volume': ytt(`ln -s /tools /tmp/out; curl -fsSLo /tmp/out/ytt ${RELEASE}/ytt`),
