@@ -14,7 +14,7 @@ import { reconcile } from '../engine/reconcile.ts';
 import { isOperatorOwned, isWorkload, type KubeObject } from '../model/object.ts';
 import { toInlineYaml } from '../yaml/write.ts';
 import { emptyRuling, evaluateStored, type Ruling, rulingOn, type Session } from './session.ts';
-import { warningFor, warningForAddition } from './wording.ts';
+import { warningsFor, warningForAddition } from './wording.ts';
 
 function isRepairable({ object, previous }: Session): boolean {
   // A Pod's volumes cannot change, and the operator would undo a change to its template.
@@ -52,7 +52,7 @@ export function mutate(session: Session): Ruling {
       ? mend(new Editor(editor.object), { evaluate, permits: enabled }).made
       : [];
   ruling.warnings = [
-    ...ruling.findings.filter(isError).map((finding) => warningFor(finding)),
+    ...ruling.findings.filter(isError).flatMap((finding) => warningsFor(finding)),
     ...made.map((each) => warningForAddition(each, 'Added')),
     ...withheld.map((each) => warningForAddition(each, 'Would add')),
     ...removed.map(warningForRemoval),

@@ -10,7 +10,7 @@ import { Provenance } from '../model/provenance.ts';
 import { blindSource, type Neighbours } from '../model/source.ts';
 import { mayRunArgocd, unlessTooLarge } from '../model/world.ts';
 import { evaluateStored, type Ruling, rulingOn, type Session } from './session.ts';
-import { warningFor } from './wording.ts';
+import { warningsFor } from './wording.ts';
 
 // The decision policy. The numbers are those of docs/decisions.md.
 
@@ -77,7 +77,7 @@ export function validate(session: Session): Ruling {
     const own = new Set(ruling.findings.map(({ rule, message }) => rule + message));
     for (const finding of withoutRepeats(broken)) {
       if (!own.has(finding.rule + finding.message))
-        elsewhere.push(warningFor(finding, `In ${finding.target.kind} ${finding.target.name}: `));
+        elsewhere.push(...warningsFor(finding, `In ${finding.target.kind} ${finding.target.name}: `));
     }
   }
 
@@ -102,13 +102,13 @@ export function validate(session: Session): Ruling {
     ruling.denials = withoutRepeats(errors).map((finding) =>
       describeFinding(restsOnNeighbour(finding) ? { ...finding, fix: finding.fix + APPLY_AGAIN } : finding),
     );
-  } else ruling.warnings.push(...errors.map((finding) => warningFor(finding, 'Would deny: ')));
+  } else ruling.warnings.push(...errors.flatMap((finding) => warningsFor(finding, 'Would deny: ')));
   const rest = ruling.findings.filter((finding) => !denied.has(finding));
   const [grave, slight] = [rest.filter(isError), rest.filter((finding) => !isError(finding))];
   ruling.warnings.push(
-    ...grave.map((finding) => warningFor(finding)),
+    ...grave.flatMap((finding) => warningsFor(finding)),
     ...elsewhere,
-    ...slight.slice(0, 100).map((finding) => warningFor(finding)),
+    ...slight.slice(0, 100).flatMap((finding) => warningsFor(finding)),
   );
   return ruling;
 }

@@ -13,9 +13,17 @@ const WARNING_LENGTH = 256;
 const MOST_WARNINGS = 16;
 const MOST_CAUSES = 20;
 
-export function warningFor(finding: Finding, preface: string = ''): string {
+/** One warning, or several where the fix would otherwise be cut off. */
+export function warningsFor(finding: Finding, preface: string = ''): string[] {
   const { rule, message, fix } = describeFinding(finding);
-  return `cmp-guard [${rule}] ${preface}${message} ${fix.split('\n', 1)[0]}`;
+  const [advice = ''] = fix.split('\n', 1);
+  const whole = `${preface}${message} ${advice}`;
+  const tag = `cmp-guard [${rule}] `;
+  const lines = tag.length + whole.length <= WARNING_LENGTH ? [whole] : [preface + message, `Fix: ${advice}`];
+  // A command that is cut short would do something else.
+  const commands =
+    finding.commands?.every((command) => tag.length + command.length <= WARNING_LENGTH) && finding.commands;
+  return [...lines, ...(commands || [])].map((line) => tag + line);
 }
 
 export function warningForAddition({ rule, addition }: Pick<Made, 'rule' | 'addition'>, verb: string): string {

@@ -186,7 +186,7 @@ export class Evaluation {
 
   private add(rule: Rule, report: Report, where: Standpoint): void {
     const { target, key } = where;
-    const { at, message, fix, snippet, requested = false } = report;
+    const { at, message, fix, snippet, commands, requested = false } = report;
     const container = (report.container ?? where.container)?.name ?? '';
     const subject = key === undefined ? (report.subject ?? '') : `${key} ${report.subject ?? ''}`;
     const reported = report.severity ?? rule.severity;
@@ -211,6 +211,7 @@ export class Evaluation {
       message,
       fix,
       snippet,
+      commands,
       repair,
       requested: requested && reported !== 'error',
     });

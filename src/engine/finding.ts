@@ -20,6 +20,7 @@ export interface Finding {
   message: string;
   fix: string;
   snippet: string | undefined;
+  commands: readonly string[] | undefined;
   /** Set only when it is to be applied. */
   repair: Repair | undefined;
   requested: boolean;

@@ -3,10 +3,15 @@ import type { AccessQuestion } from '../model/source.ts';
 import { toYaml } from '../yaml/write.ts';
 import { manifest } from './setup.ts';
 
+function titleOf({ account, verb, resource, name }: AccessQuestion): string {
+  return `${account.name}-${verb}-${name || resource}`.slice(0, 253);
+}
+
 /** The smallest role and binding that answer a question with yes. */
-export function accessGrant({ account, verb, resource, namespace, name }: AccessQuestion): Fields[] {
+export function accessGrant(question: AccessQuestion): Fields[] {
+  const { account, verb, resource, namespace, name } = question;
   const kind = namespace ? 'Role' : 'ClusterRole';
-  const title = `${account.name}-${verb}-${name || resource}`.slice(0, 253);
+  const title = titleOf(question);
   const rules = [{ apiGroups: [''], resources: [resource], ...(name && { resourceNames: [name] }), verbs: [verb] }];
   const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind, name: title };
   const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }];
@@ -20,4 +25,16 @@ export function accessGrantYaml(question: AccessQuestion): string {
   return accessGrant(question)
     .map((object) => toYaml(object, 3))
     .join('---\n');
+}
+
+/** The same for one named object, as kubectl commands. Undefined for names that a shell would not leave alone. */
+export function accessGrantCommands(question: AccessQuestion): string[] | undefined {
+  const { account, verb, resource, namespace, name } = question;
+  if (![account.namespace, account.name, namespace, name].every((word) => /^[a-z\d][a-z\d.-]*$/.test(word)))
+    return undefined;
+  const title = titleOf(question);
+  return [
+    `kubectl -n ${namespace} create role ${title} --verb=${verb} --resource=${resource} --resource-name=${name}`,
+    `kubectl -n ${namespace} create rolebinding ${title} --role=${title} --serviceaccount=${account.namespace}:${account.name}`,
+  ];
 }

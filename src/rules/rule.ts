@@ -26,6 +26,8 @@ export interface Report {
   container?: Container;
   /** YAML that goes with the fix. */
   snippet?: string;
+  /** The snippet as commands, for a warning, which has no room for YAML. */
+  commands?: readonly string[] | undefined;
   /** Applied only when the report is an error, or `requested`. */
   repair?: Repair | undefined;
   /** An annotation asks for the repair. */

@@ -118,6 +118,15 @@ describe('when something fails, the rest is still decided', () => {
   });
 });
 
+test('a fix that does not fit beside its fault gets a warning of its own', async () => {
+  const [, workload] = objects({ sidecar: { envFrom: [{ configMapRef: { name: 'x'.repeat(60) } }] } });
+  const { warnings } = (await webhookOver(neighboursOf(objects({})))('validate', workload)).response;
+  expect(warnings).toEqual([
+    expect.stringMatching(/^cmp-guard \[neighbour-absent\] ConfigMap x+ .*\.$/),
+    expect.stringMatching(/^cmp-guard \[neighbour-absent\] Fix: .*\.$/),
+  ]);
+});
+
 test('warnings fit what the API server passes on: 16 at most, each one line of 256 characters at most', async () => {
   const names = Array.from({ length: 30 }, (_, index) => `${index}\n\t${'x'.repeat(300)}`);
   const envFrom = names.map((name) => ({ configMapRef: { name } }));

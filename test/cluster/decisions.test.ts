@@ -1,7 +1,15 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { configMount, definitionText, manifest, render, type Setup } from '../../src/rules/setup.ts';
 import { secretSetup, SETTINGS_SECRET, vaultSetup } from '../../src/rules/vault/setup.ts';
-import { type Cluster, type Guard, installGuard, type Result, startCluster, succeed } from './support/index.ts';
+import {
+  type Cluster,
+  eventually,
+  type Guard,
+  installGuard,
+  type Result,
+  startCluster,
+  succeed,
+} from './support/index.ts';
 import { pods } from './support/objects.ts';
 import {
   ACCOUNT,
@@ -182,8 +190,16 @@ describe('3: what may be applied next is a warning', () => {
     expectWarned(await apply(cluster, objects({}).slice(1)), 'neighbour-absent');
   });
 
-  test('a missing right, from a real access review', async () => {
-    expectWarned(await write(secretSetup('avp', [SETTINGS_SECRET])), 'avp-secret-forbidden');
+  test('a missing right, from a real access review, with commands that grant it', async () => {
+    const setup = secretSetup('avp', [SETTINGS_SECRET]);
+    const result = await write(setup);
+    expectWarned(result, 'avp-secret-forbidden');
+    for (const [, command] of result.stderr.matchAll(/\] kubectl (.*)/g))
+      await succeed(cluster.kubectl(command!.split(' ')));
+    await eventually(
+      async () => !(await write(setup, '--dry-run=server', '--server-side')).stderr.includes('forbidden'),
+    );
+    expectWarned(await write(secretSetup('other', [])), 'avp-secret-forbidden');
   });
 });
 
@@ -238,7 +254,7 @@ describe('6: only new errors deny', () => {
 
 test('7: what could not be read is named, and the rest is still judged', async () => {
   const role = await cluster.read('/apis/rbac.authorization.k8s.io/v1/namespaces/argocd/roles');
-  const [{ metadata, rules }] = role.items;
+  const { metadata, rules } = role.items.find((each: any) => each.metadata.name.includes('cmp-guard'));
   const setRules = (next: unknown) =>
     succeed(kubectl(cluster, `patch role ${metadata.name} --type=merge -p ${JSON.stringify({ rules: next })}`));
   await succeed(apply(cluster, objects({}).slice(0, 1)));

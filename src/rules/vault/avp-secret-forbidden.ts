@@ -1,5 +1,5 @@
 import { valueOf } from '../../model/lookup.ts';
-import { accessGrantYaml } from '../access-grant.ts';
+import { accessGrantCommands, accessGrantYaml } from '../access-grant.ts';
 import type { Rule } from '../rule.ts';
 import { hostedUses, secretQuestion } from './settings.ts';
 import { secretReader, secretSetup, SETTINGS_SECRET } from './setup.ts';
@@ -31,6 +31,7 @@ export const avpSecretForbidden: Rule = {
         message: `RBAC does not let ServiceAccount ${account.namespace}/${account.name} get Secret ${namespace}/${name}, so -s fails with "is forbidden".${access.hint ? ` ${access.hint}.` : ''}`,
         fix: 'Apply a Role and RoleBinding for that one Secret.',
         snippet: accessGrantYaml(question),
+        commands: accessGrantCommands(question),
       };
     }
   },
