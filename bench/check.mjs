@@ -1,6 +1,6 @@
 // What `check` costs, and how that grows.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
 import { importTypeScript } from '../scripts/lib/setup.mjs';
@@ -53,9 +53,8 @@ const GROWTH = [
   { what: 'files', most: 5000, make: (count) => [render({}), ...applications(count - 1).map((each) => [each])] },
 ];
 
-/** BENCH_CHART names the output of `helm template`. By default it is a stand-in of the argo-cd chart's size, without CRDs. */
-function renderedChart(folder) {
-  if (process.env.BENCH_CHART) return process.env.BENCH_CHART;
+/** The chart's repo-server and plugins, among seven other workloads. */
+function standInChart(folder) {
   const { object } = recordedReview().request;
   delete object.metadata.managedFields;
   const others = times(7, (index) => ({ ...object, kind: 'Rollout', metadata: { name: `other-${index}` } }));
@@ -66,18 +65,18 @@ function renderedChart(folder) {
 
 export async function run() {
   const folder = scratchFolder();
-  const chart = renderedChart(folder);
-  const [floor, own] = await interleaved(
-    21,
-    [
-      ['-e', '0'],
-      ['dist/cmp-guard.js', 'check', chart],
-    ],
-    (args) => node(args).ms,
-  );
-  printTable(`check of a rendered chart of ${Math.round(readFileSync(chart).length / 1024)} KiB`, [
-    ['node -e 0', 'check', 'Ratio'],
-    [`${floor.toFixed(0)} ms`, `${own.toFixed(0)} ms`, ratio(own, floor)],
+  // BENCH_CHART may name the output of `helm template` for the real chart, which is not part of this repository.
+  const charts = [standInChart(folder), process.env.BENCH_CHART].filter(Boolean);
+  const commands = [['-e', '0'], ...charts.map((chart) => ['dist/cmp-guard.js', 'check', chart])];
+  const [floor, ...own] = await interleaved(21, commands, (args) => node(args).ms);
+  printTable('check of a rendered chart', [
+    ['Size', 'check', 'node -e 0', 'Ratio'],
+    ...own.map((ms, row) => [
+      `${Math.round(statSync(charts[row]).size / 1024)} KiB`,
+      `${ms.toFixed(0)} ms`,
+      `${floor.toFixed(0)} ms`,
+      ratio(ms, floor),
+    ]),
   ]);
 
   const rows = [];

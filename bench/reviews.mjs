@@ -6,7 +6,7 @@ import { BARE, CMP_GUARD, PEPR_MODULE, preparePepr, withServers } from './lib/se
 
 const WARM_UP = 6000;
 const ROUNDS = 5;
-const REVIEWS = 3000;
+const REVIEWS = 2000;
 const CREATES = 151;
 
 async function cpuPerReview([bare, guard, pepr]) {

@@ -7,7 +7,7 @@ import {
   toJsonPatch,
   mountsUndeclaredVolume,
 } from '../engine/patch.ts';
-import { Evaluation } from '../engine/evaluation.ts';
+import type { Evaluation } from '../engine/evaluation.ts';
 import { type Finding, isError, listNameOf } from '../engine/finding.ts';
 import { mend } from '../engine/mend.ts';
 import { reconcile } from '../engine/reconcile.ts';

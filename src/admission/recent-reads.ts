@@ -26,8 +26,9 @@ export class RecentReads {
     this.entries.delete(key);
   }
 
-  /** A ConfigMap is about to change, which outdates what any other object of its namespace has read. */
-  forgetOthers(own: string, namespace: string): void {
-    for (const [key, entry] of this.entries) if (entry.namespace === namespace && key !== own) this.entries.delete(key);
+  /** Forgets what a write to a namespace is about to outdate. */
+  forgetIn(namespace: string, isOutdated: (key: string) => boolean): void {
+    for (const [key, entry] of this.entries)
+      if (entry.namespace === namespace && isOutdated(key)) this.entries.delete(key);
   }
 }

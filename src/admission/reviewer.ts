@@ -1,10 +1,10 @@
-import { Engine } from '../engine/engine.ts';
+import type { Engine } from '../engine/engine.ts';
 import { Gathering, type Unread } from '../engine/gathering.ts';
 import { withOperatorWording } from '../model/argocd/operator.ts';
 import { Budget } from '../model/budget.ts';
 import { dig, isMap } from '../model/fields.ts';
 import { identityOf } from '../model/object-set.ts';
-import { isApplication, kindOf, type KubeObject, objectOf, WORKLOAD_KINDS } from '../model/object.ts';
+import { isApplication, isWorkload, kindOf, type KubeObject, objectOf, WORKLOAD_KINDS } from '../model/object.ts';
 import type { ObjectSource } from '../model/source.ts';
 import { LIMITS } from '../text/limits.ts';
 import { messageOf, printable, shorten } from '../text/quote.ts';
@@ -98,10 +98,11 @@ export function createReviewer(engine: Engine, source: ObjectSource, settings: R
     const previous = request.operation === 'UPDATE' ? objectIn(request, request.oldObject) : undefined;
     const dryRun = request.dryRun === true;
     // Applications have the same neighbours, and come in thousands.
-    const applications = `Application/${object.namespace}`;
-    const key = `${isApplication(object) ? applications : identityOf(object)}/${dryRun}`;
-    if (object.kind === 'ConfigMap') recent.forgetOthers(key, object.namespace);
-    else if (!isApplication(object)) recent.forget(`${applications}/false`);
+    const key = `${isApplication(object) ? `Application/${object.namespace}` : identityOf(object)}/${dryRun}`;
+    // Every review reads ConfigMaps, and those of ConfigMaps and Applications read workloads.
+    if (object.kind === 'ConfigMap') recent.forgetIn(object.namespace, (other) => other !== key);
+    else if (isWorkload(object) && object.kind !== 'Pod')
+      recent.forgetIn(object.namespace, (other) => /^(?:ConfigMap|Application)\//.test(other));
     try {
       for (;;) {
         const { answers, reused } = recent.open(key, object.namespace);

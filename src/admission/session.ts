@@ -1,8 +1,8 @@
 import type { toJsonPatch } from '../engine/patch.ts';
-import { Engine, type Purpose } from '../engine/engine.ts';
-import { type Crash, Evaluation } from '../engine/evaluation.ts';
+import type { Engine, Purpose } from '../engine/engine.ts';
+import type { Crash, Evaluation } from '../engine/evaluation.ts';
 import type { Diagnostic, Finding } from '../engine/finding.ts';
-import { Gathering, withObject } from '../engine/gathering.ts';
+import { type Gathering, withObject } from '../engine/gathering.ts';
 import type { Budget } from '../model/budget.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { ReviewerSettings } from './review.ts';

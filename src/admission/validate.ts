@@ -1,5 +1,5 @@
 import { withoutRepeats } from '../engine/engine.ts';
-import { Evaluation } from '../engine/evaluation.ts';
+import type { Evaluation } from '../engine/evaluation.ts';
 import { describeFinding, type Finding, identityOfFinding, isError } from '../engine/finding.ts';
 import { withObject } from '../engine/gathering.ts';
 import { expandOperatorResource } from '../model/argocd/operator.ts';

@@ -1,5 +1,5 @@
 import { isDeniable, validate } from '../admission/validate.ts';
-import { Engine, withoutRepeats } from '../engine/engine.ts';
+import { type Engine, withoutRepeats } from '../engine/engine.ts';
 import { describeFinding, type Diagnostic, shownObject } from '../engine/finding.ts';
 import type { Gathering } from '../engine/gathering.ts';
 import { asStored } from '../engine/mend.ts';

@@ -1,4 +1,4 @@
-import { Engine, withoutRepeats } from '../engine/engine.ts';
+import { type Engine, withoutRepeats } from '../engine/engine.ts';
 import type { Crash } from '../engine/evaluation.ts';
 import { asStored } from '../engine/mend.ts';
 import type { Bundle } from '../manifests/bundle.ts';

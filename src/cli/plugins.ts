@@ -1,4 +1,4 @@
-import { Engine } from '../engine/engine.ts';
+import type { Engine } from '../engine/engine.ts';
 import { inventory, type InventoryEntry } from '../engine/inventory.ts';
 import { WORKLOAD_KINDS } from '../model/object.ts';
 import { formatInventory } from '../report/inventory.ts';

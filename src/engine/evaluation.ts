@@ -1,11 +1,11 @@
-import { Workload } from '../model/argocd/workload.ts';
+import type { Workload } from '../model/argocd/workload.ts';
 import { identityOf } from '../model/object-set.ts';
 import { isApplication, isSettings, isWorkload, type KubeObject } from '../model/object.ts';
 import type { Definition } from '../model/plugin/definition.ts';
 import type { Plugin } from '../model/plugin/plugin.ts';
-import { Container } from '../model/pod/container.ts';
+import type { Container } from '../model/pod/container.ts';
 import type { Run } from '../model/run/call.ts';
-import { mayRunArgocd, World } from '../model/world.ts';
+import { mayRunArgocd, type World } from '../model/world.ts';
 import { tooLarge } from '../rules/install/too-large.ts';
 import type { Hook, Hooks, Report, Rule, Subjects } from '../rules/rule.ts';
 import { LimitError, LIMITS } from '../text/limits.ts';

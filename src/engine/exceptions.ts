@@ -1,8 +1,8 @@
 import { memoized } from '../model/lookup.ts';
 import { annotationItems, annotationValues, type KubeObject } from '../model/object.ts';
 
-export const IGNORE_ANNOTATION = 'cmp-guard/ignore';
-export const MUTATE_ANNOTATION = 'cmp-guard/mutate';
+const IGNORE_ANNOTATION = 'cmp-guard/ignore';
+const MUTATE_ANNOTATION = 'cmp-guard/mutate';
 
 const ignoreItems = memoized((object: KubeObject) => new Set(annotationItems(object, IGNORE_ANNOTATION)));
 

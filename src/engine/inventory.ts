@@ -1,11 +1,11 @@
-import { Sidecar } from '../model/argocd/sidecar.ts';
+import type { Sidecar } from '../model/argocd/sidecar.ts';
 import { valueOf } from '../model/lookup.ts';
 import { isWorkload } from '../model/object.ts';
 import { TOKEN_DIRECTORY } from '../model/paths.ts';
 import type { Plugin } from '../model/plugin/plugin.ts';
 import type { Container } from '../model/pod/container.ts';
 import type { Call } from '../model/run/call.ts';
-import { mayRunArgocd, unlessTooLarge, World } from '../model/world.ts';
+import { mayRunArgocd, unlessTooLarge, type World } from '../model/world.ts';
 import { printable, quote } from '../text/quote.ts';
 import { isKnown } from '../text/unknown.ts';
 import { type Diagnostic, shownObject } from './finding.ts';

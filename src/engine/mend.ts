@@ -6,8 +6,8 @@ import { mayRunArgocd } from '../model/world.ts';
 import type { Addition, Repair } from '../repairs/addition.ts';
 import { declaredVolumes, Editor, itemOf, slotOf } from '../repairs/editor.ts';
 import { volumeUndeclared } from '../rules/wiring/volume-undeclared.ts';
-import { Engine } from './engine.ts';
-import { Evaluation } from './evaluation.ts';
+import type { Engine } from './engine.ts';
+import type { Evaluation } from './evaluation.ts';
 import type { Finding } from './finding.ts';
 import { withObject } from './gathering.ts';
 

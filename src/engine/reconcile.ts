@@ -8,8 +8,8 @@ import { declaredVolumes, Editor, itemOf, keyOf, mountedVolumes, slotOf } from '
 import { Ownership } from '../repairs/ownership.ts';
 import { formatRecord, readRecord, RECORD_ANNOTATION, type Recorded } from '../repairs/record.ts';
 import { TOKEN_ANNOTATION, tokenMissing } from '../rules/vault/token-missing.ts';
-import { Engine } from './engine.ts';
-import { Evaluation } from './evaluation.ts';
+import type { Engine } from './engine.ts';
+import type { Evaluation } from './evaluation.ts';
 import { type Finding, isError } from './finding.ts';
 import { type Made, mend } from './mend.ts';
 

@@ -2,11 +2,11 @@ import { OFFICIAL_REPOSITORY, rewording, stockPodSpec } from '../model/argocd/st
 import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../model/fields.ts';
 import type { Derivation, Kind } from '../model/object.ts';
 import { PLUGIN_KIND } from '../model/plugin/load.ts';
-import { Provenance } from '../model/provenance.ts';
+import type { Provenance } from '../model/provenance.ts';
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
 import { formatPath, setKey } from '../yaml/node.ts';
 import { toYaml } from '../yaml/write.ts';
-import { Catalogue } from './catalogue.ts';
+import type { Catalogue } from './catalogue.ts';
 import { forgetTemplates } from './document.ts';
 import type { FoundValues } from './find-values.ts';
 import { type Resource, resourceOf } from './resource.ts';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { dig, type Fields, listOf } from '../model/fields.ts';
 import type { Place } from '../model/object.ts';
 import { childOf, setKey, type YamlNode } from '../yaml/node.ts';
-import { Catalogue } from './catalogue.ts';
+import type { Catalogue } from './catalogue.ts';
 import { type Document, parseRoots } from './document.ts';
 import type { InputFile } from './input.ts';
 import { applyEdits, Inserter } from './insertion.ts';

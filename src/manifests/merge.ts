@@ -1,6 +1,6 @@
 import { applyPatch, type Operation } from 'rfc6902';
 import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../model/fields.ts';
-import { Provenance } from '../model/provenance.ts';
+import type { Provenance } from '../model/provenance.ts';
 import { type Path, pointerToPath, setKey } from '../yaml/node.ts';
 
 const MERGE_KEYS = new Map([

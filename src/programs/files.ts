@@ -8,7 +8,7 @@ const COPY_FLAGS =
   flagTable(`-r,-R,--recursive -a,--archive -f,--force -n,--no-clobber -p,--preserve -v,--verbose -u,--update
   -L,--dereference -P -t,--target-directory= --no-preserve=`);
 const INSTALL_FLAGS = flagTable('-m,--mode= -o,--owner= -g,--group= -D -c -p -v,--verbose -t,--target-directory=');
-export const LINK_FLAGS = flagTable('-s,--symbolic -f,--force -n,--no-dereference -v,--verbose -T');
+const LINK_FLAGS = flagTable('-s,--symbolic -f,--force -n,--no-dereference -v,--verbose -T');
 const MKDIR_FLAGS = flagTable('-p,--parents -m,--mode= -v,--verbose');
 const PLAIN_FLAGS = flagTable('-R,--recursive -v,--verbose -f -c -a,--append');
 

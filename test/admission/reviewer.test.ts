@@ -75,6 +75,17 @@ describe('recent reads', () => {
     expect(patchOf(await review('mutate', workload))).toEqual([]);
   });
 
+  test('do not hide a new workload from the ConfigMap that follows it', async () => {
+    const [configMap, workload] = objects({});
+    let stored: object[] = [];
+    const review = webhookOver(laterSource(() => stored));
+    await review('validate', configMap);
+    await review('validate', workload);
+    stored = [configMap, workload];
+    const renamed = { ...configMap, data: { 'new.yaml': DEFINITION } };
+    expect((await review('validate', renamed, { operation: 'UPDATE', oldObject: configMap })).result).toBe('warned');
+  });
+
   test('do not hide a new sidecar from the Application that follows it', async () => {
     const [configMap, workload, application] = objects({ source: { plugin: { name: 'render' } } });
     let stored = objects({ without: ['sidecar'] });

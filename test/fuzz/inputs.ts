@@ -25,7 +25,7 @@ export async function holds<T>(share: number, inputs: fc.Arbitrary<T>, check: (i
 }
 
 /** What would start a log line, a terminal escape or a CI annotation if it got out as it is. */
-export const FORGERIES = [
+const FORGERIES = [
   '\n::error::forged',
   '\r::error::forged',
   '##[error]forged',
@@ -162,7 +162,7 @@ export function damageFields(objects: any[], edits: FieldEdits): void {
 }
 
 /** Short enough that cutting a message would not hide it. */
-export const PLANTED = 'zq7xk9';
+const PLANTED = 'zq7xk9';
 
 const SETTINGS = ['AVP_TYPE', 'AVP_AUTH_TYPE', 'VAULT_ADDR', 'AVP_K8S_MOUNT_PATH', 'PATH', 'HOME', 'VAULT_CACERT'];
 

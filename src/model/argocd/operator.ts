@@ -3,7 +3,7 @@ import { setKey } from '../../yaml/node.ts';
 import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../fields.ts';
 import { isOperatorOwned, type KubeObject, objectOf } from '../object.ts';
 import { REPO_SERVER_PROGRAM } from '../paths.ts';
-import { Provenance } from '../provenance.ts';
+import type { Provenance } from '../provenance.ts';
 import { LEGACY_PLUGINS_KEY } from './installation.ts';
 import { deploymentBody, OFFICIAL_REPOSITORY, rewording, stockPodSpec } from './stock.ts';
 

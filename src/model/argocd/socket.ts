@@ -1,8 +1,8 @@
 import { isKnown } from '../../text/unknown.ts';
 import { memoized } from '../lookup.ts';
 import { isWithin, parentOf } from '../paths.ts';
-import { Container, type Location } from '../pod/container.ts';
-import { type Directory, Sidecar, socketDirectory } from './sidecar.ts';
+import type { Container, Location } from '../pod/container.ts';
+import { type Directory, type Sidecar, socketDirectory } from './sidecar.ts';
 
 export interface SocketLink {
   /** Where each side looks for sockets. */

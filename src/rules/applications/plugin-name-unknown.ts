@@ -1,5 +1,5 @@
 import type { PluginUse, Source } from '../../model/argocd/application.ts';
-import { Installation } from '../../model/argocd/installation.ts';
+import type { Installation } from '../../model/argocd/installation.ts';
 import { valueOf } from '../../model/lookup.ts';
 import { below } from '../../model/object.ts';
 import { before, since } from '../../model/version.ts';

@@ -3,7 +3,7 @@ import { valueOf } from '../../model/lookup.ts';
 import { below } from '../../model/object.ts';
 import type { Definition } from '../../model/plugin/definition.ts';
 import { before } from '../../model/version.ts';
-import { World } from '../../model/world.ts';
+import type { World } from '../../model/world.ts';
 import type { Rule } from '../rule.ts';
 import { provenOrLikely } from '../wording.ts';
 

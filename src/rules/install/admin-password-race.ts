@@ -2,7 +2,7 @@ import { entryOf } from '../../model/data.ts';
 import { dig, numberOf } from '../../model/fields.ts';
 import { valueOf } from '../../model/lookup.ts';
 import { isOperatorOwned, type KubeObject } from '../../model/object.ts';
-import { World } from '../../model/world.ts';
+import type { World } from '../../model/world.ts';
 import type { Rule } from '../rule.ts';
 import { manifest } from '../setup.ts';
 import { apiServer, apiServerOf } from './api-server.ts';

@@ -1,7 +1,7 @@
 import type { Component } from '../../model/argocd/workload.ts';
 import type { Fields } from '../../model/fields.ts';
 import { isWorkload, type KubeObject } from '../../model/object.ts';
-import { mayRunArgocd, unlessTooLarge, World } from '../../model/world.ts';
+import { mayRunArgocd, unlessTooLarge, type World } from '../../model/world.ts';
 import { deployment, officialImage } from '../setup.ts';
 
 /** The argocd-server container of a workload. */

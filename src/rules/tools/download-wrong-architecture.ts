@@ -1,5 +1,5 @@
 import { dig, listOf, mapOf, textOf, textsOf } from '../../model/fields.ts';
-import { Pod } from '../../model/pod/pod.ts';
+import type { Pod } from '../../model/pod/pod.ts';
 import type { Run } from '../../model/run/call.ts';
 import { DOWNLOADERS, downloadOf } from '../../programs/download.ts';
 import { listed } from '../../text/quote.ts';

@@ -4,7 +4,7 @@ import type { Place } from '../../model/object.ts';
 import { isWithin, TOKEN_DIRECTORY } from '../../model/paths.ts';
 import type { FileLookup } from '../../model/pod/file.ts';
 import { AVP } from '../../programs/argocd-vault-plugin.ts';
-import { VaultUse } from '../../programs/vault-settings.ts';
+import type { VaultUse } from '../../programs/vault-settings.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';

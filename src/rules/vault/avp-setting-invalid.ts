@@ -6,7 +6,7 @@ import { AVP } from '../../programs/argocd-vault-plugin.ts';
 import { downloadedVersion } from '../../programs/build.ts';
 import { regexpFault } from '../../programs/go-regexp.ts';
 import { BACKENDS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
-import { VaultUse } from '../../programs/vault-settings.ts';
+import type { VaultUse } from '../../programs/vault-settings.ts';
 import { listed, quote } from '../../text/quote.ts';
 import type { Rule } from '../rule.ts';
 import { named, provenOrLikely } from '../wording.ts';

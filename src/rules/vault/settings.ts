@@ -4,7 +4,7 @@ import { valueOf } from '../../model/lookup.ts';
 import type { Place } from '../../model/object.ts';
 import { ENV_PREFIX, type Plugin } from '../../model/plugin/plugin.ts';
 import type { AccessQuestion } from '../../model/source.ts';
-import { World } from '../../model/world.ts';
+import type { World } from '../../model/world.ts';
 import { VaultUse, vaultUses } from '../../programs/vault-settings.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';

@@ -1,10 +1,10 @@
 import { annotationItems, below } from '../../model/object.ts';
 import { baseName, TOKEN_DIRECTORY } from '../../model/paths.ts';
 import type { Plugin } from '../../model/plugin/plugin.ts';
-import { Container } from '../../model/pod/container.ts';
+import type { Container } from '../../model/pod/container.ts';
 import type { FileLookup } from '../../model/pod/file.ts';
 import type { Call } from '../../model/run/call.ts';
-import { VaultUse, vaultUses } from '../../programs/vault-settings.ts';
+import { type VaultUse, vaultUses } from '../../programs/vault-settings.ts';
 import { tokenRepair } from '../../repairs/token.ts';
 import { UNKNOWN } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';

@@ -1,6 +1,6 @@
 import { isWithin, SERVER_HOME } from '../../model/paths.ts';
-import { Container } from '../../model/pod/container.ts';
-import { VaultUse } from '../../programs/vault-settings.ts';
+import type { Container } from '../../model/pod/container.ts';
+import type { VaultUse } from '../../programs/vault-settings.ts';
 import type { Rule } from '../rule.ts';
 import { named } from '../wording.ts';
 import { placeOfSetting, settingHooks } from './settings.ts';

@@ -1,4 +1,4 @@
-import { Sidecar } from '../../model/argocd/sidecar.ts';
+import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import type { Reference } from '../../model/pod/environment.ts';
 import type { Rule } from '../rule.ts';
 import { manifest } from '../setup.ts';

@@ -1,4 +1,4 @@
-import { Sidecar } from '../../model/argocd/sidecar.ts';
+import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import { below } from '../../model/object.ts';
 import type { MissingFile } from '../../model/pod/file.ts';
 import type { Mount } from '../../model/pod/volume.ts';

@@ -1,4 +1,4 @@
-import { Sidecar } from '../../model/argocd/sidecar.ts';
+import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import { socketLink, type SocketLink } from '../../model/argocd/socket.ts';
 import { below } from '../../model/object.ts';
 import { mountRepair } from '../../repairs/addition.ts';

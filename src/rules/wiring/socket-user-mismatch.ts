@@ -1,7 +1,7 @@
 import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import { dig } from '../../model/fields.ts';
 import { below } from '../../model/object.ts';
-import { Container } from '../../model/pod/container.ts';
+import type { Container } from '../../model/pod/container.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, named, provenOrLikely } from '../wording.ts';
 

@@ -1,4 +1,4 @@
-import { Container } from '../../model/pod/container.ts';
+import type { Container } from '../../model/pod/container.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, named } from '../wording.ts';
 

@@ -1,4 +1,4 @@
-import { Sidecar } from '../../model/argocd/sidecar.ts';
+import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import { below } from '../../model/object.ts';
 import { isWithin, SERVER_HOME } from '../../model/paths.ts';
 import { before } from '../../model/version.ts';

@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { eventually } from '../../support/eventually.ts';
 import { type Result, succeed } from '../../support/processes.ts';
 import type { Cluster } from './cluster.ts';
-import { deployments, pods } from './objects.ts';
+import { configMaps, deployments, pluginConfigMap, pods } from './objects.ts';
 
 export const REPO_SERVER = 'argocd-repo-server';
 export const RECORD = 'cmp-guard/repairs';
@@ -66,4 +66,6 @@ export function mountsOf(spec: any, container: string): Record<string, string> {
 export async function emptyNamespace(cluster: Cluster): Promise<void> {
   const kinds = 'deployments,replicasets,pods,configmaps,secrets,applications,argocds';
   await succeed(kubectl(cluster, `delete ${kinds} --all --wait=false`));
+  // Deletions are not reviewed, but a ConfigMap makes the webhook forget what it has just read.
+  await cluster.api.request('POST', `${configMaps()}?dryRun=All`, { body: pluginConfigMap('probe', ['cat']) });
 }
