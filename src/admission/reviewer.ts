@@ -36,18 +36,26 @@ function isJudged(request: AdmissionRequest, object: KubeObject): boolean {
   return written && !dig(object.body, 'metadata', 'deletionTimestamp');
 }
 
-function auditAnnotations(ruling: Ruling, unread: readonly Unread[]): Record<string, string> | undefined {
-  const lists = {
-    denied: ruling.denials.map(({ rule }) => rule),
-    findings: ruling.findings.map(({ rule }) => rule),
-    repairs: ruling.repairs,
-    ignored: ruling.ignored,
-    unchecked: unread.slice(0, 10).map(({ what }) => printable(shorten(what, 200))),
+function auditAnnotations(ruling: Ruling, unread: readonly Unread[]): Record<string, string> {
+  const annotations: Record<string, string> = {};
+  const list = (key: string, items: readonly string[]): void => {
+    if (items.length > 0) annotations[key] = [...new Set(items)].join(',');
   };
-  const entries = Object.entries(lists).filter(([, items]) => items.length > 0);
-  return entries.length > 0
-    ? Object.fromEntries(entries.map(([key, items]) => [key, [...new Set(items)].join(',')]))
-    : undefined;
+  list(
+    'denied',
+    ruling.denials.map(({ rule }) => rule),
+  );
+  list(
+    'findings',
+    ruling.findings.map(({ rule }) => rule),
+  );
+  list('repairs', ruling.repairs);
+  list('ignored', ruling.ignored);
+  list(
+    'unchecked',
+    unread.slice(0, 10).map(({ what }) => printable(shorten(what, 200))),
+  );
+  return annotations;
 }
 
 function decide(

@@ -26,7 +26,7 @@ const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
 /** Asking KubeConfig reads files and may run a credential plugin, which is too much for every request. */
 const CREDENTIALS_TTL_MS = 30_000;
 /** Idle connections are dropped before the API server's 90 s, and before most load balancers' 60 s. */
-const POOL = { keepAlive: true, maxSockets: 32, timeout: 50_000 };
+const POOL = { keepAlive: true, maxSockets: 16, timeout: 50_000 };
 
 /** Loads the credentials. It sends nothing, so it succeeds while the API server is away. */
 export async function connect(options: ConnectOptions): Promise<Connection> {

@@ -15,12 +15,12 @@ export const LIMITS = {
   /** Commands, words and file lookups followed for one workload or ConfigMap. */
   steps: 50_000,
   /** The same two for one review as a whole, with its neighbours, its old object and all its rounds. */
-  reviewText: 384 * KIB,
-  reviewSteps: 250_000,
+  reviewText: 320 * KIB,
+  reviewSteps: 150_000,
   /** In one ConfigMap. */
   definitions: 500,
   /** For one object. */
-  findings: 2000,
+  findings: 1000,
   containers: 128,
   /** Volumes of one pod; mounts, variables or arguments of one container. */
   listItems: 1000,

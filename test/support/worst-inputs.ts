@@ -94,13 +94,13 @@ export const WORST_INPUTS: WorstInput[] = [
   { title: 'a pipe of 25,000 commands', limit: 'steps', objects: () => hosted('a|') },
   { title: 'one word of 50 KiB', objects: () => hosted('a-=.') },
   {
-    title: '3,000 missing programs',
+    title: '1,500 missing programs',
     limit: 'number of findings',
-    objects: () => render({ generate: `set -e\n${times(3000, (index) => `p${index}\n`).join('')}` }),
+    objects: () => render({ generate: `set -e\n${times(1500, (index) => `p${index}\n`).join('')}` }),
   },
   {
-    title: '1,000 missing programs',
-    objects: () => render({ generate: `set -e\n${times(1000, (index) => `p${index} $V${index}\n`).join('')}` }),
+    title: '450 missing programs',
+    objects: () => render({ generate: `set -e\n${times(450, (index) => `p${index} $V${index}\n`).join('')}` }),
   },
   { title: '12,000 unclosed here-documents', limit: 'here-documents', objects: () => hosted('<<a ') },
   { title: '1,000 containers', objects: () => sidecars(1000), limit: 'number of containers' },
@@ -146,7 +146,7 @@ export const WORST_INPUTS: WorstInput[] = [
   { title: 'functions that define functions', objects: () => script(filled('f() ', 60 * KIB)), limit: 'shell nesting' },
   { title: 'a path of 20,000 folders', objects: () => script(`mkdir -p ${filled('/a', 40 * KIB)}`), limit: 'steps' },
   { title: '12,000 times exec', objects: () => script(filled('exec ', 60 * KIB)), limit: 'steps' },
-  { title: '2,500 shells', objects: () => hosted(`${'bash\n'.repeat(1250)}#${'-'.repeat(30 * KIB)}`) },
+  { title: '1,600 shells', objects: () => hosted(`${'bash\n'.repeat(800)}#${'-'.repeat(30 * KIB)}`) },
   {
     title: 'an Application beside 40 repo-servers with long scripts',
     limit: 'neighbours',

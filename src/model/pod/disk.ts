@@ -16,12 +16,13 @@ export class Disk {
   constructor(
     private files = new Map<string, File>(),
     private clouded = new Set<string>(),
+    private readonly changedRoots = new Set<Container>(),
     private borrowed = false,
   ) {}
 
   /** A copy for one plugin's commands to write on. This disk must not change afterwards. */
   fork(): Disk {
-    return new Disk(this.files, this.clouded, true);
+    return new Disk(this.files, this.clouded, new Set(this.changedRoots), true);
   }
 
   find(container: Container, path: string, links: number = 0): FileLookup {
@@ -30,6 +31,8 @@ export class Disk {
     const mount = location?.mount;
     if (location && !isKnown(location.inVolume)) return { state: 'unknown', path, mount };
     if (location && mount?.volume?.type === 'keys') return projectedFile(container, path, location, mount.volume);
+    // Most lookups are steps of a PATH search, in a container that has written nothing into its own root.
+    if (!location && !this.changedRoots.has(container)) return this.inImage(container, path, false);
     const key = location ? location.mount.name + location.inVolume : `@${container.name}${path}`;
     const file = this.files.get(key);
     if (file?.linksTo !== undefined) {
@@ -44,7 +47,7 @@ export class Disk {
     if (file) return { state: 'present', path, mount, file };
     if (location?.inVolume === '' && !mount?.volume?.mayBeFile)
       return { state: 'present', path, mount, file: DIRECTORY };
-    if (!mount) return this.inImage(container, path, key);
+    if (!mount) return this.inImage(container, path, this.isClouded(key));
     const unknown = mount.volume?.type !== 'emptyDir' || this.isClouded(key);
     return unknown ? { state: 'unknown', path, mount } : { state: 'absent', path, mount, proven: true };
   }
@@ -121,6 +124,7 @@ export class Disk {
     if (location?.mount.readOnly || location?.mount.volume?.readOnly) return undefined;
     if (this.borrowed) [this.files, this.clouded, this.borrowed] = [new Map(this.files), new Set(this.clouded), false];
     this.revision++;
+    if (!location) this.changedRoots.add(container);
     if (!location) return `@${container.name}${path === '/' ? '' : path}`;
     return location.mount.name + (isKnown(location.inVolume) ? location.inVolume : '');
   }
@@ -137,10 +141,10 @@ export class Disk {
     return false;
   }
 
-  private inImage(container: Container, path: string, key: string): FileLookup {
+  private inImage(container: Container, path: string, clouded: boolean): FileLookup {
     const { image, pod } = container;
     const wanted = canonical(path);
-    if (isWithin(path, REPOSITORY) || (this.isClouded(key) && container.canWrite(path) !== false))
+    if (isWithin(path, REPOSITORY) || (clouded && container.canWrite(path) !== false))
       return { state: 'unknown', path };
     if (isWithin(wanted, TOKEN_DIRECTORY)) {
       const mounted = pod.automountsToken;

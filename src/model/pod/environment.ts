@@ -57,7 +57,7 @@ export class Environment {
 
   /** The names set in `env`. */
   names(): string[] {
-    return this.entries.map((entry) => textOf(dig(entry, 'name')));
+    return this.entries.map((entry) => textOf(mapOf(entry).name));
   }
 
   /** Expands `$(VAR)` as the kubelet does in a command or its args. */

@@ -69,7 +69,7 @@ export function searchPath(scope: Scope): { directories: readonly string[]; open
 
 function search(name: string, scope: Scope, container: Container, disk: Disk): Resolution {
   const { directories, open } = searchPath(scope);
-  container.pod.budget.spend(directories.length / 2);
+  container.pod.budget.spend(directories.length * 2);
   let blocked: FoundFile | undefined;
   let emptyMount: MissingFile | undefined;
   let proven = true;

@@ -24,9 +24,9 @@ export const neededVariables = memoized((plugin: Plugin): Read[] => {
   return [...first.values()];
 });
 
-export function readsOf(plugin: Plugin): Read[] {
-  return plugin.runs.flatMap((run) => (run.phase === 'init' || run.phase === 'generate' ? run.reads : []));
-}
+export const readsOf = memoized((plugin: Plugin): Read[] =>
+  plugin.runs.flatMap((run) => (run.phase === 'init' || run.phase === 'generate' ? run.reads : [])),
+);
 
 export const namesRead = memoized(
   (plugin: Plugin): ReadonlySet<string> => new Set(plugin.runs.flatMap((run) => run.reads.map((read) => read.name))),

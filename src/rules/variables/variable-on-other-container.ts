@@ -1,5 +1,6 @@
+import { memoized } from '../../model/lookup.ts';
 import { BUILD_VARIABLES, type Plugin } from '../../model/plugin/plugin.ts';
-import { containerSetting } from '../../model/pod/container.ts';
+import { type Container, containerSetting } from '../../model/pod/container.ts';
 import { homesWrittenBy } from '../../programs/helm.ts';
 import { SDK_SETTINGS } from '../../programs/vault-backends.ts';
 import { vaultUses } from '../../programs/vault-settings.ts';
@@ -12,27 +13,26 @@ import { isUnset, neededVariables, type Read, readsOf } from './reads.ts';
 const SCRIPT = { generate: 'helm template . --set domain="$DOMAIN"' };
 const DOMAIN = { DOMAIN: 'example.com' };
 
+const SOPS_KEYS = ['SOPS_AGE_KEY_FILE', 'SOPS_AGE_KEY'];
+const HELM_LOGINS = ['HELM_REPOSITORY_CONFIG', 'HELM_REGISTRY_CONFIG'];
+
+const sdkSettingsOf = memoized(({ env }: Container) => env.names().filter((name) => SDK_SETTINGS.has(name)));
+
 /** The variables that the plugin's programs read by themselves. */
 function implicitReads(plugin: Plugin): Pick<Read, 'name' | 'place'>[] {
-  const direct = plugin.renderCalls.flatMap((call) => {
-    const names =
-      call.name === 'sops'
-        ? ['SOPS_AGE_KEY_FILE', 'SOPS_AGE_KEY']
-        : homesWrittenBy(call).length > 0
-          ? ['HELM_REPOSITORY_CONFIG', 'HELM_REGISTRY_CONFIG']
-          : [];
-    return names.map((name) => ({ name, place: call.command.place }));
-  });
+  const reads: Pick<Read, 'name' | 'place'>[] = [];
+  for (const call of plugin.renderCalls) {
+    const names = call.name === 'sops' ? SOPS_KEYS : homesWrittenBy(call).length > 0 ? HELM_LOGINS : [];
+    for (const name of names) reads.push({ name, place: call.command.place });
+  }
   const main = plugin.sidecar?.workload.repoServer?.container;
-  const misplaced = main?.env.names().filter((name) => SDK_SETTINGS.has(name)) ?? [];
-  const ofBackends = misplaced.flatMap((name) =>
-    vaultUses(plugin).flatMap((use) =>
-      use.backend === SDK_SETTINGS.get(name) && use.setting(name).state === 'absent'
-        ? [{ name, place: use.call.command.place }]
-        : [],
-    ),
-  );
-  return [...direct, ...ofBackends];
+  for (const name of main ? sdkSettingsOf(main) : []) {
+    for (const use of vaultUses(plugin)) {
+      if (use.backend === SDK_SETTINGS.get(name) && use.setting(name).state === 'absent')
+        reads.push({ name, place: use.call.command.place });
+    }
+  }
+  return reads;
 }
 
 export const variableOnOtherContainer: Rule = {
@@ -44,7 +44,6 @@ export const variableOnOtherContainer: Rule = {
   example: { failing: { ...SCRIPT, main: { env: variables(DOMAIN) } }, passing: { ...SCRIPT, env: DOMAIN } },
   *plugin(plugin) {
     const { container, sidecar } = plugin;
-
     if (!sidecar) return;
     const needed = [...neededVariables(plugin), ...implicitReads(plugin)];
     // Sidecars may share a script and differ in its switches, so a read with a default counts only against the repo-server.

@@ -64,7 +64,9 @@ export function* causedBy({ source, plugin }: Subjects['source'], world: World, 
 /** The hooks of a rule about settings, which the sidecar gives and each Application may override. */
 export function settingHooks(check: UseCheck): Hooks {
   return {
-    plugin: (plugin, world) => hostedUses(plugin).flatMap((use) => [...check(use, plugin, world)]),
+    *plugin(plugin, world) {
+      for (const use of hostedUses(plugin)) yield* check(use, plugin, world);
+    },
     source: (subject, world) => causedBy(subject, world, check),
   };
 }
