@@ -93,10 +93,14 @@ test.each(WORKING.map((file) => [basename(file), file]))('%s is admitted with no
   }),
 );
 
-/** Only files show that a missing Secret is in another namespace, and that the missing right is no second fault. */
+// Files show the whole of a fault at once. The webhook also reports the part of it that it sees from another object.
+const ECHOES: Record<string, string> = {
+  'avp-secret-forbidden': 'avp-secret-missing', // it does not look for the Secret in other namespaces
+  'variable-never-set': 'variable-prefix-mismatch', // it does not list Applications for a workload's warning
+};
+
 function faults(rules: string[]): string[] {
-  const missing = rules.includes('avp-secret-missing');
-  return [...new Set(rules)].filter((rule) => !missing || rule !== 'avp-secret-forbidden').sort();
+  return [...new Set(rules)].filter((rule) => !rules.includes(ECHOES[rule]!)).sort();
 }
 
 describe('the webhook and check find the same faults', () => {

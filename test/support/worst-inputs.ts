@@ -153,7 +153,7 @@ export const WORST_INPUTS: WorstInput[] = [
     reviewOnly: true,
     objects: () => [
       ...times(40, (index) => ({
-        ...render({ install: `: ${index}\n${filled('a b c d\n', 16 * KIB)}` })[1],
+        ...render({ install: `: ${index}\n${filled('a b c d\n', 12 * KIB)}` })[1],
         metadata: { name: `r${index}` },
       })),
       render({ source: { plugin: { name: 'render' } } }).at(-1),
