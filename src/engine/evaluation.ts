@@ -14,7 +14,8 @@ import type { Config } from './config.ts';
 import { ignores, refusesRepairs } from './exceptions.ts';
 import type { Finding } from './finding.ts';
 
-const STEPS_FOR_REPORT = 20;
+const STEPS_FOR_SUBJECT = 5;
+const STEPS_FOR_REPORT = 10;
 
 export interface Crash {
   rule: string;
@@ -167,7 +168,7 @@ export class Evaluation {
   }
 
   private ask<H extends Hook>(hook: H, subject: Subjects[H], where: Standpoint, name: string = ''): void {
-    this.world.sharedBudget?.spend(this.selection.byHook[hook].length);
+    this.world.sharedBudget?.spend(STEPS_FOR_SUBJECT);
     for (const { rule, check, only } of this.selection.byHook[hook]) {
       if (only && !only.includes(name)) continue;
       try {

@@ -13,10 +13,10 @@ export const LIMITS = {
   /** Characters of distinct plugin definitions and scripts, for one workload or ConfigMap. */
   sourceText: 256 * KIB,
   /** Commands, words and file lookups followed for one workload or ConfigMap. */
-  steps: 50_000,
+  steps: 30_000,
   /** The same two for one review as a whole, with its neighbours, its old object and all its rounds. */
   reviewText: 320 * KIB,
-  reviewSteps: 150_000,
+  reviewSteps: 80_000,
   /** In one ConfigMap. */
   definitions: 500,
   /** For one object. */

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { render } from '../../src/rules/setup.ts';
+import { render, sidecarOf } from '../../src/rules/setup.ts';
 import { LIMITS } from '../../src/text/limits.ts';
 import { cli } from '../support/cli.ts';
-import { laterSource, neighboursOf, webhookOver } from '../support/review.ts';
+import { laterSource, neighboursOf, patched, webhookOver } from '../support/review.ts';
 import { WORST_INPUTS } from '../support/worst-inputs.ts';
 
 const MEMORY_CAP = { NODE_OPTIONS: '--max-old-space-size=192' };
@@ -27,6 +27,20 @@ describe.each(WORST_INPUTS)('$title', ({ objects, limit, reviewOnly }) => {
     if (limit && !reviewOnly) expect({ status, named: stdout.includes(limit) }).toEqual({ status: 2, named: true });
     else expect([0, 1]).toContain(status);
   });
+});
+
+test('50 sidecars are all repaired and judged within the limits of one review', async () => {
+  const setup = {
+    without: ['socket' as const],
+    tools: ['ytt'],
+    generate: 'set -o pipefail; ytt -f . | kustomize build .',
+  };
+  const containers = Array.from({ length: 49 }, (_, index) => sidecarOf({ ...setup, sidecar: { name: `c${index}` } }));
+  const [configMap, workload] = render({ ...setup, containers });
+  const repair = await webhookOver(laterSource(() => [configMap]))('mutate', workload);
+  expect(repair.repairs).toHaveLength(50);
+  const { findings } = await webhookOver(laterSource(() => [configMap]))('validate', patched(workload, repair));
+  expect(new Set(findings.map(({ rule }) => rule))).toEqual(new Set(['socket-name-collision']));
 });
 
 test('an error is not taken for new when the old object is too large to tell', async () => {
