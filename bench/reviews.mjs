@@ -1,12 +1,13 @@
 // What a review costs, beside a bare server and Pepr.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { recordedReview, sendReviews, varyingWorkload } from './lib/load.mjs';
-import { cpuMsDuring, interleaved, peakMib, printTable, ratio } from './lib/measure.mjs';
+import { cpuMsDuring, interleaved, mean, peakMib, printTable, ratio } from './lib/measure.mjs';
 import { BARE, CMP_GUARD, PEPR_MODULE, preparePepr, withServers } from './lib/servers.mjs';
 
 const WARM_UP = 6000;
-const ROUNDS = 5;
-const REVIEWS = 2000;
+const ROUNDS = 20;
+const REVIEWS = 500;
+const STARTS = 5;
 const CREATES = 151;
 
 async function cpuPerReview([bare, guard, pepr]) {
@@ -21,8 +22,11 @@ async function cpuPerReview([bare, guard, pepr]) {
   for (const subject of subjects) await send(subject, WARM_UP, 16);
   const columns = [];
   for (const connections of [1, 16]) {
-    const totals = await interleaved(ROUNDS, subjects, (subject) =>
-      cpuMsDuring(subject.server.pid, () => send(subject, REVIEWS, connections)),
+    const totals = await interleaved(
+      ROUNDS,
+      subjects,
+      (subject) => cpuMsDuring(subject.server.pid, () => send(subject, REVIEWS, connections)),
+      mean,
     );
     columns.push(totals.map((ms) => [`${(ms / REVIEWS).toFixed(2)} ms`, ratio(ms, totals[0]), ratio(ms, totals[3])]));
   }
@@ -89,7 +93,7 @@ export const run = () =>
   withServers(async ({ cluster, start }) => {
     await preparePepr(cluster);
     const contenders = [BARE, CMP_GUARD, PEPR_MODULE];
-    const ready = await interleaved(ROUNDS, contenders, async (contender) => {
+    const ready = await interleaved(STARTS, contenders, async (contender) => {
       const server = await start(contender);
       await server.stop();
       return server.readyMs;

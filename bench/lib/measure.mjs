@@ -23,13 +23,17 @@ function median(values) {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
 }
 
-/** Measures each subject once in each round, so that a busy moment hits them all. Resolves to their medians. */
-export async function interleaved(rounds, subjects, measure) {
+export function mean(values) {
+  return values.reduce((sum, value) => sum + value) / values.length;
+}
+
+/** Measures each subject once in each round, so that a busy moment hits them all. Resolves to a figure for each. */
+export async function interleaved(rounds, subjects, measure, summarise = median) {
   const samples = subjects.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, subject] of subjects.entries()) samples[index].push(await measure(subject));
   }
-  return samples.map(median);
+  return samples.map(summarise);
 }
 
 export const ratio = (value, base) => `${(value / base).toFixed(2)}×`;
