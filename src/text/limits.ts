@@ -16,7 +16,7 @@ export const LIMITS = {
   steps: 30_000,
   /** The same two for one review as a whole, with its neighbours, its old object and all its rounds. */
   reviewText: 320 * KIB,
-  reviewSteps: 80_000,
+  reviewSteps: 60_000,
   /** In one ConfigMap. */
   definitions: 500,
   /** For one object. */

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { render, sidecarOf } from '../../src/rules/setup.ts';
+import { definitionText, render, sidecarOf } from '../../src/rules/setup.ts';
 import { LIMITS } from '../../src/text/limits.ts';
 import { cli } from '../support/cli.ts';
 import { laterSource, neighboursOf, patched, webhookOver } from '../support/review.ts';
@@ -41,6 +41,19 @@ test('50 sidecars are all repaired and judged within the limits of one review', 
   expect(repair.repairs).toHaveLength(50);
   const { findings } = await webhookOver(laterSource(() => [configMap]))('validate', patched(workload, repair));
   expect(new Set(findings.map(({ rule }) => rule))).toEqual(new Set(['socket-name-collision']));
+});
+
+test('200 plugins in one ConfigMap are all judged within the limits of one review', async () => {
+  const generate = (index: number) => ({
+    command: ['bash', '-c', `set -o pipefail; helm template a ./${index} | argocd-vault-plugin generate`],
+  });
+  const files = Array.from({ length: 200 }, (_, index) => [
+    `${index}.yaml`,
+    definitionText(`p${index}`, { generate: generate(index) }),
+  ]);
+  const [configMap] = render({ files: Object.fromEntries(files) });
+  const { result, findings } = await webhookOver(laterSource(() => []))('validate', configMap);
+  expect({ result, count: findings.length }).toEqual({ result: 'denied', count: 200 });
 });
 
 test('an error is not taken for new when the old object is too large to tell', async () => {

@@ -38,7 +38,7 @@ export function definitionsIn(configMap: KubeObject, budget: Budget): Definition
     if (!entry || (key !== 'plugin.yaml' && !/ConfigManagementPlugin/i.test(entry.text))) continue;
     if (definitions.length === LIMITS.definitions)
       throw new LimitError('the number of plugin definitions', LIMITS.definitions);
-    budget.spend(50);
+    budget.spend(10);
     const definition = readDefinition(entry, budget);
     if (definition.isDefinition || configMap.derived?.bareDefinition) definitions.push(definition);
   }
