@@ -9,5 +9,5 @@ if (!/^[1-9]\d*$/.test(inputs) || !/^\d+$/.test(seed))
 installAndBuild();
 console.log(`${inputs} inputs, seed ${seed}`);
 Object.assign(process.env, { FUZZ_INPUTS: inputs, FUZZ_SEED: seed });
-const args = ['run', '--project=unit', '--testTimeout=0', '--reporter=verbose', 'test/fuzz'];
+const args = ['run', '--project=unit', '--testTimeout=0', '--maxWorkers=100%', '--reporter=verbose', 'test/fuzz'];
 process.exitCode = succeeds(process.execPath, ['node_modules/vitest/vitest.mjs', ...args]) ? 0 : 1;

@@ -64,7 +64,7 @@ shutdownDelay: 5s
 # info logs every decision; warn only denials, exceptions and faults.
 logLevel: info
 
-# Measured: see docs/install.md. A CPU limit would only add latency.
+# Measured: see docs/performance.md. A CPU limit would only add latency.
 resources:
   requests:
     cpu: 20m
