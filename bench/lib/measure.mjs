@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 
 /** User and system time of all a process's threads. The kernel counts it in ticks of 10 ms. */
-export function cpuMs(pid) {
+function cpuMs(pid) {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
   return (Number(user) + Number(system)) * 10;
 }
