@@ -7,10 +7,7 @@ import { CMP_GUARD, withServers } from './lib/servers.mjs';
 
 const { WORST_INPUTS } = await importTypeScript('test/support/worst-inputs.ts');
 const { reviewOf } = await importTypeScript('test/support/https.ts');
-
-function collectionOf({ apiVersion, kind }) {
-  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/namespaces/argocd/${kind.toLowerCase()}s`;
-}
+const { collectionOf } = await importTypeScript('test/cluster/support/objects.ts');
 
 async function store(cluster, object, query = '') {
   // No Pods: making them would only keep the control plane busy.

@@ -4,7 +4,7 @@ import { withOperatorWording } from '../model/argocd/operator.ts';
 import { Budget } from '../model/budget.ts';
 import { dig, isMap } from '../model/fields.ts';
 import { identityOf } from '../model/object-set.ts';
-import { isApplication, isWorkload, kindOf, type KubeObject, objectOf, WORKLOAD_KINDS } from '../model/object.ts';
+import { isApplication, isWorkloadKind, kindOf, type KubeObject, objectOf, WORKLOAD_KINDS } from '../model/object.ts';
 import type { ObjectSource } from '../model/source.ts';
 import { LIMITS } from '../text/limits.ts';
 import { messageOf, printable, shorten } from '../text/quote.ts';
@@ -109,7 +109,7 @@ export function createReviewer(engine: Engine, source: ObjectSource, settings: R
     const key = `${isApplication(object) ? `Application/${object.namespace}` : identityOf(object)}/${dryRun}`;
     // Every review reads ConfigMaps, and those of ConfigMaps and Applications read workloads.
     if (object.kind === 'ConfigMap') recent.forgetIn(object.namespace, (other) => other !== key);
-    else if (isWorkload(object) && object.kind !== 'Pod')
+    else if (isWorkloadKind(object.kind))
       recent.forgetIn(object.namespace, (other) => /^(?:ConfigMap|Application)\//.test(other));
     try {
       for (;;) {

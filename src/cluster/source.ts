@@ -1,7 +1,7 @@
 import type { Api } from './api.ts';
 import { dig, type Fields, isMap, listOf, textOf } from '../model/fields.ts';
 import { ABSENT, type Lookup, present, UNSEEN, valueOf } from '../model/lookup.ts';
-import { type Kind, KINDS, type KubeObject, objectOf, WORKLOAD_KINDS } from '../model/object.ts';
+import { type Kind, KINDS, type KubeObject, objectOf, isWorkloadKind } from '../model/object.ts';
 import { principalsOf } from '../model/rbac.ts';
 import type { Access, AccessQuestion, Answer, ObjectSource } from '../model/source.ts';
 import { messageOf } from '../text/quote.ts';
@@ -63,8 +63,7 @@ export class ClusterSource implements ObjectSource {
   list(kind: Kind, namespace: string): Answer<readonly KubeObject[]> {
     const { namespaces } = this.options;
     // Every Argo CD is in the listed namespaces, so their workloads are all that matter. Its Applications need not be.
-    if (!namespace && namespaces)
-      return WORKLOAD_KINDS.some((each) => each === kind) ? this.listEach(kind, namespaces) : OUTSIDE;
+    if (!namespace && namespaces) return isWorkloadKind(kind) ? this.listEach(kind, namespaces) : OUTSIDE;
     return !namespace || this.mayRead(kind, namespace) ? this.listPages(kind, namespace) : OUTSIDE;
   }
 

@@ -1,5 +1,5 @@
 import { dig, isMap, listOf, mapOf, textOf, textsOf } from '../model/fields.ts';
-import { WORKLOAD_KINDS } from '../model/object.ts';
+import { isWorkloadKind } from '../model/object.ts';
 
 export const REPO_SERVER_NAME = /repo[-_]?server/i;
 
@@ -32,7 +32,7 @@ export function isFragment(value: unknown): boolean {
   if (isJsonPatch(value)) return true;
   const { kind, metadata, spec } = mapOf(value);
   if (kind === undefined) return isMap(dig(spec, 'template', 'spec'));
-  if (!WORKLOAD_KINDS.some((each) => each === kind)) return false;
+  if (!isWorkloadKind(kind)) return false;
   const complete =
     isMap(dig(spec, 'selector')) &&
     containersOf(value).length > 0 &&

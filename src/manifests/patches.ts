@@ -1,6 +1,6 @@
 import { deploymentBody, OFFICIAL_REPOSITORY, stockPodSpec } from '../model/argocd/stock.ts';
 import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../model/fields.ts';
-import { KINDS, WORKLOAD_KINDS } from '../model/object.ts';
+import { KINDS, isWorkloadKind } from '../model/object.ts';
 import { REPO_SERVER_PROGRAM } from '../model/paths.ts';
 import { UNKNOWN } from '../text/unknown.ts';
 import { setKey } from '../yaml/node.ts';
@@ -42,7 +42,7 @@ function targetOf({ document: { root }, target }: Patch): Fields {
 
 export function concernsRepoServer(patch: Patch): boolean {
   const { kind, name, labelSelector } = targetOf(patch);
-  if (kind !== undefined && !WORKLOAD_KINDS.some((each) => each === kind)) return false;
+  if (kind !== undefined && !isWorkloadKind(kind)) return false;
   const target = textOf(name) || textOf(labelSelector);
   if (REPO_SERVER_NAME.test(target)) return true;
   if (OTHER_COMPONENT.test(target)) return false;

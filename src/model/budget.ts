@@ -3,7 +3,7 @@ import { LimitError, LIMITS } from '../text/limits.ts';
 const FOR_OBJECT = { steps: LIMITS.steps, characters: LIMITS.sourceText, owner: 'its' };
 const FOR_REVIEW = { steps: LIMITS.reviewSteps, characters: LIMITS.reviewText, owner: "its and its neighbours'" };
 
-/** Bounds the work spent on one object. It does not depend on what is cached, so neither does a verdict. */
+/** Bounds the work spent on one object. A parse that is cached is charged all the same. */
 export class Budget {
   private steps = 0;
   private characters = 0;

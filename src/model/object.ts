@@ -97,8 +97,13 @@ export function toObject(body: unknown, defaultNamespace: string): KubeObject | 
   return kind && objectOf(kind, body, defaultNamespace);
 }
 
+/** A kind with a Pod template. */
+export function isWorkloadKind(kind: unknown): boolean {
+  return (WORKLOAD_KINDS as readonly unknown[]).includes(kind);
+}
+
 export function isWorkload(object: KubeObject): boolean {
-  return object.kind === 'Pod' || (WORKLOAD_KINDS as readonly Kind[]).includes(object.kind);
+  return object.kind === 'Pod' || isWorkloadKind(object.kind);
 }
 
 export function isApplication({ kind }: KubeObject): boolean {
@@ -112,6 +117,12 @@ export function isSettings({ kind, name }: KubeObject): boolean {
 
 export function podSpecPath(object: Pick<KubeObject, 'kind'>): Path {
   return object.kind === 'Pod' ? ['spec'] : ['spec', 'template', 'spec'];
+}
+
+/** A workload's containers and init containers, as written. */
+export function containersOf(object: KubeObject): unknown[] {
+  const spec = dig(object.body, ...podSpecPath(object));
+  return [...listOf(dig(spec, 'containers')), ...listOf(dig(spec, 'initContainers'))];
 }
 
 /** An annotation's values on the object and on its template. */

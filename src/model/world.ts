@@ -9,7 +9,7 @@ import { entryOf } from './data.ts';
 import { dig, listOf, textsOf } from './fields.ts';
 import type { Knowledge } from './knowledge.ts';
 import { type Lookup, present, UNSEEN, valueOf } from './lookup.ts';
-import { isApplication, type Kind, type KubeObject, objectOf, podSpecPath, WORKLOAD_KINDS } from './object.ts';
+import { containersOf, isApplication, type Kind, type KubeObject, objectOf, WORKLOAD_KINDS } from './object.ts';
 import { type Definition, definitionsIn } from './plugin/definition.ts';
 import { type Plugin, tracePlugin } from './plugin/plugin.ts';
 import { Disk } from './pod/disk.ts';
@@ -18,8 +18,7 @@ import { blindSource, type Neighbours } from './source.ts';
 
 /** A quick look that spares the workloads of other programs any analysis, and any lookup. */
 export function mayRunArgocd(object: KubeObject): boolean {
-  const spec = dig(object.body, ...podSpecPath(object));
-  return [...listOf(dig(spec, 'containers')), ...listOf(dig(spec, 'initContainers'))].some(
+  return containersOf(object).some(
     (container) =>
       ['command', 'args'].some((field) => textsOf(dig(container, field)).some((text) => text.includes('argocd'))) ||
       listOf(dig(container, 'volumeMounts')).some((mount) => textsOf([dig(mount, 'mountPath')])[0]?.includes('argocd')),

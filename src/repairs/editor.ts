@@ -1,5 +1,5 @@
 import { dig, type Fields, isMap, listOf } from '../model/fields.ts';
-import { type KubeObject, podSpecPath } from '../model/object.ts';
+import { containersOf, type KubeObject, podSpecPath } from '../model/object.ts';
 import { type Path, setKey } from '../yaml/node.ts';
 import type { Addition } from './addition.ts';
 
@@ -44,10 +44,10 @@ export function slotOf(object: Pick<KubeObject, 'kind' | 'body'>, addition: Addi
 }
 
 export function mountedVolumes(object: KubeObject): Set<unknown> {
-  const spec = dig(object.body, ...podSpecPath(object));
-  const containers = ['containers', 'initContainers'].flatMap((list) => listOf(dig(spec, list)));
   return new Set(
-    containers.flatMap((container) => listOf(dig(container, 'volumeMounts'))).map((mount) => dig(mount, 'name')),
+    containersOf(object)
+      .flatMap((container) => listOf(dig(container, 'volumeMounts')))
+      .map((mount) => dig(mount, 'name')),
   );
 }
 

@@ -5,6 +5,7 @@ import { describeStatus } from '../../src/cluster/api.ts';
 import { parseDocument, splitDocuments } from '../../src/yaml/parse.ts';
 import { CMP_GUARD, run } from '../support/processes.ts';
 import { type Cluster, type Guard, installGuard, startCluster } from './support/index.ts';
+import { collectionOf } from './support/objects.ts';
 
 const CASES = 'test/fixtures/cases';
 const VALUES = {
@@ -47,11 +48,6 @@ function objectsIn(file: string): any[] {
     (document): any => parseDocument(document)?.value,
   );
   return ORDER.flatMap((kind) => objects.filter((object) => object?.kind === kind));
-}
-
-function collectionOf({ apiVersion, kind, metadata }: any): string {
-  const namespace = kind.startsWith('Cluster') ? '' : `/namespaces/${metadata.namespace ?? 'argocd'}`;
-  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${namespace}/${kind.toLowerCase()}s`;
 }
 
 const create = (body: any) => cluster.api.request('POST', collectionOf(body), { body, timeoutMs: 60_000 });

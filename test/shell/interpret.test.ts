@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { DIRECT } from '../../src/model/run/trace.ts';
 import type { Command, Host, VariableRead } from '../../src/shell/command.ts';
 import { interpret } from '../../src/shell/interpret.ts';
 import { Scope } from '../../src/shell/scope.ts';
@@ -16,15 +17,7 @@ function follow(script: string, parameters: string[] = []) {
   };
   interpret(script, host, {
     scope: Scope.of((name) => (name === 'HOME' ? '/home/a' : undefined), '/work'),
-    flow: {
-      certain: true,
-      essential: true,
-      onFailure: 'unhandled',
-      masked: false,
-      fallback: false,
-      stdin: 'empty',
-      stdout: 'result',
-    },
+    flow: DIRECT,
     parameters: parameters.map((text) => ({ text, splits: false, offset: 0 })),
     options: { errexit: false, pipefail: false, allexport: false },
   });

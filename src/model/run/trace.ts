@@ -14,7 +14,8 @@ const MOST_NESTED_CALLS = 12;
 const PROBES = new Set(['type', 'which', 'test', '[']);
 const BUILTIN: Resolution = { state: 'builtin' };
 
-const DIRECT: Flow = {
+/** How a command line that the runtime or Argo CD starts is reached. */
+export const DIRECT: Flow = {
   certain: true,
   essential: true,
   onFailure: 'unhandled',

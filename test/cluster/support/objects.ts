@@ -2,6 +2,12 @@ export const configMaps = (namespace = 'argocd'): string => `/api/v1/namespaces/
 export const deployments = (namespace = 'argocd'): string => `/apis/apps/v1/namespaces/${namespace}/deployments`;
 export const pods = (namespace = 'argocd'): string => `/api/v1/namespaces/${namespace}/pods`;
 
+/** The API path at which an object is created. */
+export function collectionOf({ apiVersion, kind, metadata }: any): string {
+  const namespace = kind.startsWith('Cluster') ? '' : `/namespaces/${metadata.namespace ?? 'argocd'}`;
+  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${namespace}/${kind.toLowerCase()}s`;
+}
+
 export function configMap(name: string, data?: Record<string, string>, metadata: object = {}) {
   return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, ...metadata }, data };
 }
