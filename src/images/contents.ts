@@ -20,6 +20,8 @@ export interface ImageEntry {
   header?: ProgramHeader;
   /** Kept for a few small files only: plugin.yaml, /etc/passwd, /etc/group and shell scripts. */
   text?: string;
+  /** A directory with more entries than are listed. Only a declaration in the config file has such. */
+  partial?: boolean;
 }
 
 /** The part of an image's configuration that decides how a container starts. OCI image-spec 1.1, config.md. */
@@ -29,6 +31,8 @@ export interface ImageConfig {
   entrypoint: readonly string[];
   cmd: readonly string[];
   workingDirectory: string;
+  /** The paths of its VOLUMEs. */
+  volumes: readonly string[];
 }
 
 /** An image for one Linux architecture, with its layers applied. */
@@ -46,4 +50,6 @@ export interface ResolvedImage {
   digest: string;
   /** The Linux architectures that it is built for. */
   architectures: readonly string[];
+  /** A runtime refuses an index that lacks the node's platform, but may pull a lone manifest of any. */
+  isIndex: boolean;
 }
