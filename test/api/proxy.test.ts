@@ -1,6 +1,6 @@
 // Which proxy is chosen. Nothing connects here; test/cluster/connect.test.ts goes through proxies beside kubectl.
 import { expect, test } from 'vitest';
-import { proxyFromEnvironment } from '../../src/sources/cluster/proxy.ts';
+import { proxyFromEnvironment } from '../../src/sources/http/proxy.ts';
 
 const chosen = (url: string, env: NodeJS.ProcessEnv) => proxyFromEnvironment(new URL(url), env)?.href;
 

@@ -1,6 +1,7 @@
 import type { ClientRequest } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { retryAfterMs } from '../http/retry-after.ts';
 import type { ItemSink } from './list-reader.ts';
 import { type ApiResponse, readResponse } from './response.ts';
 
@@ -85,11 +86,8 @@ export function describeStatus({ status, body }: ApiResponse): string {
   return typeof message === 'string' ? `${status} ${message}` : `status ${status}`;
 }
 
-/** Retry-After is a number of seconds, or from a proxy perhaps a date. */
-function pauseAskedBy({ status, retryAfter = '' }: ApiResponse): number | undefined {
-  if (status !== 429 && status < 500) return undefined;
-  const pauseMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
-  return Number.isNaN(pauseMs) ? undefined : Math.max(pauseMs, 0);
+function pauseAskedBy({ status, retryAfter }: ApiResponse): number | undefined {
+  return status === 429 || status >= 500 ? retryAfterMs(retryAfter) : undefined;
 }
 
 function within<T>(leftMs: number, work: Promise<T>, timeoutMs: number): Promise<T> {

@@ -5,10 +5,10 @@ import { isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
 import { textOf } from '../../model/fields.ts';
 import { messageOf } from '../../text/quote.ts';
+import { openEndpoint } from '../http/endpoint.ts';
+import { parseProxy } from '../http/proxy.ts';
 import { type Api, createApi, type Transport } from './api.ts';
-import { openEndpoint } from './endpoint.ts';
 import { defaultFiles, pemOf, readTarget, type Target } from './kubeconfig.ts';
-import { parseProxy } from './proxy.ts';
 import { impersonationHeaders, loginOf } from './user.ts';
 
 export interface ConnectOptions {

@@ -4,7 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { dig, type Fields, mapOf, numberOf, textOf } from '../../model/fields.ts';
 import { messageOf, quote } from '../../text/quote.ts';
-import { openEndpoint } from './endpoint.ts';
+import { openEndpoint } from '../http/endpoint.ts';
 import { checkWritable, type Entry, saveProviderConfig } from './kubeconfig.ts';
 import type { Login } from './login.ts';
 import { type ApiResponse, readResponse } from './response.ts';

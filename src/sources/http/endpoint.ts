@@ -8,6 +8,8 @@ import { hostOf, portOf, proxyAgent, proxyFromEnvironment } from './proxy.ts';
 export interface EndpointOptions {
   /** Overrides HTTPS_PROXY and HTTP_PROXY. */
   proxy?: URL | undefined;
+  /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read, if not in the process's own. */
+  environment?: NodeJS.ProcessEnv;
   /** The name to verify in the server's certificate, if it is not the URL's host. */
   serverName?: string;
   insecure?: boolean;
@@ -23,7 +25,7 @@ const POOL = { keepAlive: true, maxSockets: 16, timeout: 50_000 };
 
 /** A pool of connections to one server. It sends nothing yet. */
 export async function openEndpoint(url: URL, options: EndpointOptions): Promise<Endpoint> {
-  const { proxy = proxyFromEnvironment(url, process.env), closed } = options;
+  const { environment = process.env, proxy = proxyFromEnvironment(url, environment), closed } = options;
   const client = url.protocol === 'http:' ? http : https;
   const name = options.serverName || hostOf(url);
   const tls: ConnectionOptions = {

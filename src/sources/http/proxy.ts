@@ -63,7 +63,7 @@ export async function proxyAgent(proxy: URL, url: URL, pool: AgentOptions, close
     return new HttpProxyAgent(proxy, { ...pool, signal: closed });
   }
   const { HttpsProxyAgent } = await import('https-proxy-agent');
-  // By default the agent returns a proxy's 403 as if the API server had sent it.
+  // By default the agent returns a proxy's 403 as if the server had sent it.
   const onConnect = ({ statusCode }: { statusCode: number }, request: ClientRequest): void => {
     if (statusCode !== 200) request.emit('error', new Error(`the proxy ${proxy.host} answered ${statusCode}`));
   };
