@@ -1,0 +1,140 @@
+import type { ImageEntry } from '../../images/contents.ts';
+import { quote } from '../../text/quote.ts';
+import { ImageReadError } from './error.ts';
+import { checkLimit, type ImageLimits, PATH_MAX } from './limits.ts';
+import type { Change, Listing } from './listing.ts';
+import type { Pace } from './pace.ts';
+
+// This follows applyNaive in containerd, pkg/archive/tar.go, and OCI image-spec 1.1, layer.md.
+
+/** The root, and a parent that no layer lists. */
+const PLAIN_DIRECTORY: ImageEntry = { type: 'directory', mode: 0o755, owner: 0, group: 0 };
+/** The kernel's limit. */
+const MAX_LINKS = 40;
+
+/** The files of an image, as its layers are applied. */
+export class Tree {
+  readonly entries = new Map([['/', PLAIN_DIRECTORY]]);
+  /** Characters in all paths that were ever added. */
+  nameText = 0;
+  readonly #children = new Map<string, Set<string>>();
+  /** The paths of the current layer with their parents, which its own whiteouts spare. Absent if it has none. */
+  #written: Set<string> | undefined;
+  readonly #limits: ImageLimits;
+  readonly #pace: Pace;
+
+  constructor(limits: ImageLimits, pace: Pace) {
+    this.#limits = limits;
+    this.#pace = pace;
+  }
+
+  async apply({ paths, changes }: Listing): Promise<void> {
+    this.#written = changes.some(hides) ? new Set() : undefined;
+    for (const [at, change] of changes.entries()) {
+      if (this.#pace.due) await this.#pace.rest();
+      const named = paths[at] ?? '/';
+      if (change.type === 'opaque') {
+        const directory = this.#resolve(named);
+        this.#makeDirectory(directory);
+        await this.#removeLower([...(this.#children.get(directory) ?? [])]);
+        continue;
+      }
+      if (named === '/') continue;
+      const path = this.#resolveParent(named);
+      if (change.type === 'whiteout') {
+        await this.#removeLower([path]);
+        continue;
+      }
+      const entry = change.type === 'hardlink' ? this.#targetOf(named, change.target) : change;
+      this.#makeDirectory(parentOf(path));
+      // Two directories merge. Anything else replaces what was there.
+      if (entry.type !== 'directory' && this.#children.has(path)) await this.#remove([path], undefined);
+      this.#put(path, entry);
+    }
+  }
+
+  #targetOf(link: string, target: string): ImageEntry {
+    const entry = this.entries.get(this.#resolveParent(target));
+    if (entry && entry.type !== 'directory') return entry;
+    throw new ImageReadError(`the hard link ${quote(link)} of a layer points to no file`);
+  }
+
+  #resolveParent(path: string): string {
+    const parent = parentOf(path);
+    const real = this.#resolve(parent);
+    return real === parent ? path : join(real, path.slice(path.lastIndexOf('/') + 1));
+  }
+
+  /** Follows every symlink in a path, with the image as the root. What is missing stays as it is named. */
+  #resolve(path: string): string {
+    if (this.entries.get(path)?.type === 'directory') return path;
+    const ahead = path.split('/').reverse();
+    let real = '/';
+    let links = 0;
+    for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
+      if (name === '' || name === '.') continue;
+      const next = name === '..' ? parentOf(real) : join(real, name);
+      if (next.length > PATH_MAX) throw new ImageReadError(`the path ${quote(path)} of a layer is too long for Linux`);
+      const target = this.entries.get(next)?.linksTo;
+      if (target === undefined) {
+        real = next;
+        continue;
+      }
+      if (++links > MAX_LINKS) throw new ImageReadError(`the path ${quote(path)} of a layer has too many symlinks`);
+      if (target.startsWith('/')) real = '/';
+      ahead.push(...target.split('/').reverse());
+    }
+    return real;
+  }
+
+  #makeDirectory(path: string): void {
+    const missing: string[] = [];
+    let found = path;
+    for (; !this.entries.has(found); found = parentOf(found)) missing.push(found);
+    if (this.entries.get(found)?.type !== 'directory')
+      throw new ImageReadError(`a layer writes below ${quote(found)}, which is no directory`);
+    for (const each of missing.reverse()) this.#put(each, PLAIN_DIRECTORY);
+  }
+
+  #put(path: string, entry: ImageEntry): void {
+    if (!this.entries.has(path)) {
+      const parent = parentOf(path);
+      const siblings = this.#children.get(parent);
+      if (siblings) siblings.add(path);
+      else this.#children.set(parent, new Set([path]));
+      checkLimit(this.#limits, 'entries', this.entries.size);
+      checkLimit(this.#limits, 'nameText', (this.nameText += path.length));
+    }
+    this.entries.set(path, entry);
+    for (let each = path; this.#written && !this.#written.has(each); each = parentOf(each)) this.#written.add(each);
+  }
+
+  #removeLower(paths: string[]): Promise<void> {
+    return this.#remove(paths, this.#written);
+  }
+
+  /** Removes the paths and all below them, but for those that are spared. */
+  async #remove(pending: string[], spared: ReadonlySet<string> | undefined): Promise<void> {
+    for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
+      if (this.#pace.due) await this.#pace.rest();
+      for (const child of this.#children.get(path) ?? []) pending.push(child);
+      if (spared?.has(path)) continue;
+      this.entries.delete(path);
+      this.#written?.delete(path);
+      this.#children.delete(path);
+      this.#children.get(parentOf(path))?.delete(path);
+    }
+  }
+}
+
+function hides({ type }: Change): boolean {
+  return type === 'whiteout' || type === 'opaque';
+}
+
+function parentOf(path: string): string {
+  return path.slice(0, path.lastIndexOf('/')) || '/';
+}
+
+function join(directory: string, name: string): string {
+  return directory === '/' ? `/${name}` : `${directory}/${name}`;
+}
