@@ -42,6 +42,8 @@ export function verdictOn(
   target: KubeObject,
 ): Verdict {
   if (evidence === 'advice' || rule.severity === 'info') return { severity: 'info', assumes: [], allowsRepair: false };
+  const retired = target.derived?.retired ?? at.object.derived?.retired;
+  if (retired) return { severity: 'info', assumes: [retired], allowsRepair: false };
   if (evidence === 'risk') return { severity: 'warning', assumes: [], allowsRepair: false };
   const { proved, assumes, allowsRepair } = Evidence.all(
     evidence,

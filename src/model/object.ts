@@ -46,6 +46,12 @@ export interface Derivation {
   basis?: Evidence | undefined;
   /** Evidence that the real object has nothing more than this one, which was built on the default Argo CD manifests. */
   isWhole?: Evidence;
+  /** Its file seems to be out of use, so findings are advice. Holds the assumption under which they would matter. */
+  retired?: string | undefined;
+  /** Its kustomization has a remote base other than Argo CD's own, which may hold any related object. */
+  besideRemoteBase?: boolean;
+  /** The flags that the input's kustomizations may need. Undefined if it has none but those of Argo CD itself. */
+  neededBuildFlags?: ReadonlySet<string> | undefined;
   /** Neither the input nor a flag states its namespace. */
   guessedNamespace?: boolean;
   /**

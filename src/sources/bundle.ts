@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { expandOperatorResource, withOperatorWording } from '../model/argocd/operator.ts';
 import { USUAL_NAMESPACE } from '../model/argocd/stock.ts';
 import { dig, listOf, textOf } from '../model/fields.ts';
-import { type KubeObject, toObject } from '../model/object.ts';
+import { type Derivation, type KubeObject, toObject } from '../model/object.ts';
 import { assumedUnless, Evidence } from '../text/evidence.ts';
 import { ancestorPaths, type CheckScope, checkScopesOf } from './files/check-scope.ts';
 import { type Contents, isSavedPod, KUSTOMIZATION_NAMES } from './files/classify.ts';
@@ -12,12 +12,13 @@ import type { FoundValues } from './files/find-values.ts';
 import { isRepoServer } from './files/fragment.ts';
 import type { InputFile, Inputs } from './files/input.ts';
 import { assuming, type Resource, writtenResource } from './files/resource.ts';
+import { Retired } from './files/retired.ts';
 import { type SourcedObject, SourceMap } from './files/source-map.ts';
 import { adviceForUnread, besideUnread, pluginMarkIn } from './files/unread-forms.ts';
 import { type Fallbacks, renderChart } from './helm/render.ts';
 import { mergeValuesFiles, withParentChart } from './helm/values-layers.ts';
 import { deployersIn } from './kustomize/deployers.ts';
-import { Kustomize } from './kustomize/kustomize.ts';
+import { isArgocd, Kustomize } from './kustomize/kustomize.ts';
 import { addsOnlyVolumes, patchCombinations } from './kustomize/loose-patches.ts';
 import { concernsRepoServer, Patcher } from './kustomize/patches.ts';
 
@@ -41,6 +42,10 @@ function folderOf({ path }: InputFile): string {
   return posix.dirname(path);
 }
 
+function withDerived<T extends Resource | KubeObject>(subject: T, more: Derivation): T {
+  return { ...subject, derived: { ...subject.derived, ...more } };
+}
+
 /** Turns files into objects: builds kustomizations, applies patches and renders Helm values. */
 class BundleBuilder {
   readonly sourceMap = new SourceMap();
@@ -58,14 +63,18 @@ class BundleBuilder {
     const deployers = all.flatMap(({ entries }) => entries.flatMap(({ document }) => deployersIn(document)));
     const from = (sourcePath: string, resources: Resource[]): SourcedResource[] =>
       resources.map((resource) => ({ resource, sourcePath }));
+    const builds = kustomize
+      .roots(kustomizations, deployers)
+      .map((root) => from(`${root.folder}/<build>`, kustomize.build(root)));
     const built = [
-      ...kustomize
-        .roots(kustomizations, deployers)
-        .flatMap((root) => from(`${root.folder}/<build>`, kustomize.build(root))),
+      ...builds.flat(),
       ...deployers.flatMap((each, index) =>
         from(`${each.document.file.path}/<build ${index}>`, kustomize.buildDeployed(each)),
       ),
     ];
+    const retired = new Retired(all, kustomize.consumed);
+    const buildsApplications = builds.some((build) => !build.some(({ resource }) => isArgocd(resource)));
+    const neededBuildFlags = buildsApplications ? kustomize.flagsNeededBy(kustomizations) : undefined;
     const loose = all.filter(({ file }) => !kustomize.consumed.has(file));
     for (const { file, bareDefinition } of loose)
       if (bareDefinition)
@@ -91,10 +100,20 @@ class BundleBuilder {
         const { file } = entry.document;
         const isUnlisted = !file.explicit && builtFolders.has(folderOf(file));
         const basis = assumedUnless(!isUnlisted, `${file.name} is applied, although no kustomization lists it`);
-        return { resource: assuming(writtenResource(entry), basis), sourcePath: file.path };
+        const resource = assuming(writtenResource(entry), basis);
+        return { resource: withDerived(resource, { retired: retired.unlisted(entry) }), sourcePath: file.path };
       });
-    const fragments = entries.filter(({ role }) => role === 'fragment').map(({ document }) => document);
-    const resources = [...built, ...this.patched(written, fragments)];
+    const fragments = entries.filter(({ role }) => role === 'fragment');
+    const inUse = fragments.filter((entry) => !retired.unlisted(entry)).map(({ document }) => document);
+    // A retired patch is judged alone, so that it does not change what the others build.
+    const leftOver = fragments.flatMap((entry) => {
+      const reason = retired.unlisted(entry);
+      return (reason ? this.patched([], [entry.document]) : []).map(({ resource }) => ({
+        resource: withDerived(resource, { retired: reason }),
+        sourcePath: entry.document.file.path,
+      }));
+    });
+    const resources = [...built, ...this.patched(written, inUse), ...leftOver];
     for (const each of resources) this.add(each);
 
     const valuesFiles = mergeValuesFiles(
@@ -105,14 +124,19 @@ class BundleBuilder {
     );
     const release = this.releaseInBindings(resources);
     for (const found of valuesFiles) this.addChart(found, { namespace, release }, found.document.file.path);
+    for (const each of this.sourced) {
+      const reason = each.object.derived?.retired ?? retired.inArchive(each.sourcePath);
+      each.object = withDerived(each.object, { retired: reason, neededBuildFlags });
+    }
   }
 
   private add({ resource, sourcePath }: SourcedResource): void {
     if (resource.dropped) return;
     const { body, document, derived, values, namespace } = resource;
+    const inherited = { retired: derived?.retired, besideRemoteBase: derived?.besideRemoteBase === true };
     for (const found of values) {
       const basis = Evidence.all(...[found.basis ?? [], derived?.basis ?? []].flat());
-      this.addChart({ ...found, basis }, { namespace: namespace ?? this.namespace }, sourcePath);
+      this.addChart({ ...found, basis }, { namespace: namespace ?? this.namespace }, sourcePath, inherited);
     }
     const parsed = toObject(body, this.namespace ?? USUAL_NAMESPACE);
     if (!parsed) return;
@@ -125,7 +149,7 @@ class BundleBuilder {
     if (object.kind === 'ArgoCD') {
       if (document) this.sourceMap.register(document);
       for (const each of expandOperatorResource(
-        { ...object, derived: { basis: derived?.basis, guessedNamespace } },
+        { ...object, derived: { ...inherited, basis: derived?.basis, guessedNamespace } },
         this.sourceMap.provenance,
       ))
         this.sourced.push({ object: each, sourcePath });
@@ -136,9 +160,10 @@ class BundleBuilder {
     this.sourced.push({ object: traced, sourcePath });
   }
 
-  private addChart(found: FoundValues, fallbacks: Fallbacks, sourcePath: string): void {
+  private addChart(found: FoundValues, fallbacks: Fallbacks, sourcePath: string, inherited: Derivation = {}): void {
     this.sourceMap.register(found.document);
-    for (const resource of renderChart(found, fallbacks, this.sourceMap)) this.add({ resource, sourcePath });
+    for (const resource of renderChart(found, fallbacks, this.sourceMap))
+      this.add({ resource: withDerived(resource, inherited), sourcePath });
   }
 
   /** A values file has no release name. Guess it from an RBAC binding to the account `<release>-repo-server`. */

@@ -41,7 +41,12 @@ function* byName(
         at,
         evidence: notLegacy,
         message,
-        fix: 'Write plugin: {} and let discovery choose the sidecar, or upgrade Argo CD.',
+        fix:
+          !found && legacy?.length
+            ? `Name one of its plugins: ${listed(legacy, 'or')}.${didYouMean(name, legacy)}`
+            : installation.sidecars.length > 0
+              ? 'Write plugin: {} and let discovery choose the sidecar, or upgrade Argo CD.'
+              : (names) => `Declare it under configManagementPlugins in ${names.settings('argocd-cm')}.`,
       };
     return;
   }

@@ -2,7 +2,7 @@ import { buildLineOf } from '../../programs/kustomize.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { manifest } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
-import { buildOptionsOf, OPTIONS_KEY } from './build-options.ts';
+import { buildOptionsOf, mayBeNeeded, OPTIONS_KEY } from './build-options.ts';
 
 // A kustomization that needs one of these flags fails without it.
 const ENABLING = ['--enable-helm', '--enable-alpha-plugins', '--enable-exec', '--load-restrictor'];
@@ -12,7 +12,7 @@ const SETTINGS = { objects: [manifest('ConfigMap', 'argocd-cm', { data: { [OPTIO
 export const buildOptionsNotInherited: Rule = {
   id: 'build-options-not-inherited',
   severity: 'warning',
-  summary: `A plugin runs kustomize build without the flags in ${OPTIONS_KEY}, which apply only to Argo CD's own Kustomize. It is advice, and a warning when discovery chooses the plugin.`,
+  summary: `A plugin runs kustomize build without the flags in ${OPTIONS_KEY}, which apply only to Argo CD's own Kustomize. It is advice, and a warning when discovery chooses the plugin and a kustomization may need the flags.`,
   symptom: "must specify --enable-helm; external plugins disabled; file 'x' is not in or below",
   example: { failing: SETTINGS, passing: { ...SETTINGS, generate: ['kustomize', 'build', '--enable-helm', '.'] } },
   *object(object, context) {
@@ -27,7 +27,7 @@ export const buildOptionsNotInherited: Rule = {
       yield {
         at,
         subject: spec.fullName,
-        evidence: spec.discovery.length > 0 ? 'risk' : 'advice',
+        evidence: spec.discovery.length > 0 && mayBeNeeded(lacking, object) ? 'risk' : 'advice',
         message: `${OPTIONS_KEY} does not reach plugin ${quote(spec.fullName)}, which runs kustomize build without ${listed(lacking)}. A kustomization that needs that fails there.`,
         fix: "Add the flags to the plugin's own kustomize build.",
       };

@@ -31,3 +31,8 @@ export function resolveInRepoServer(program: string, settings: KubeObject, conte
   const main = workload?.repoServer;
   return main ? resolveProgram(program, main.call.scope, main.container, workload.filesystem) : { state: 'unknown' };
 }
+
+/** Whether a kustomization may need one of these flags. It may, unless the files beside this object show otherwise. */
+export function mayBeNeeded(flags: readonly string[], { derived }: KubeObject): boolean {
+  return flags.some((flag) => derived?.neededBuildFlags?.has(flag) !== false);
+}

@@ -1,7 +1,7 @@
 import { quote } from '../../text/quote.ts';
 import { type Fixture, manifest, SOCKET_MOUNT } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
-import { buildOptionsOf, OPTIONS_KEY, resolveInRepoServer } from './build-options.ts';
+import { buildOptionsOf, mayBeNeeded, OPTIONS_KEY, resolveInRepoServer } from './build-options.ts';
 
 function wrapper(defaultMode: number): Fixture {
   return {
@@ -27,7 +27,7 @@ export const helmCommandUnusable: Rule = {
     if (!command || (state !== 'missing' && state !== 'blocked')) return;
     yield {
       at: command.ref,
-      evidence: 'risk',
+      evidence: mayBeNeeded(['--enable-helm'], object) ? 'risk' : 'advice',
       message: `--helm-command ${quote(command.text)} is not ${state === 'blocked' ? 'executable ' : ''}in the repo-server, so a kustomization with helmCharts fails with "${state === 'blocked' ? 'permission denied' : 'no such file or directory'}".`,
       fix: "Mount it at that path in the repo-server's own container, from a volume with defaultMode: 0755.",
     };

@@ -1,7 +1,7 @@
 import type { CommandLine } from '../../model/run/flags.ts';
 import { buildLineOf } from '../../programs/kustomize.ts';
 import type { Report, Rule } from '../rule.ts';
-import { buildOptionsOf } from './build-options.ts';
+import { buildOptionsOf, mayBeNeeded } from './build-options.ts';
 
 function* check(line: CommandLine | undefined): Generator<Report> {
   const command = line?.get('--helm-command');
@@ -10,7 +10,7 @@ function* check(line: CommandLine | undefined): Generator<Report> {
   if (line.uncertain && (line.operands.length > 2 || !line.complete)) return;
   yield {
     at: command.ref,
-    evidence: 'risk',
+    evidence: mayBeNeeded(['--enable-helm'], command.ref.object) ? 'risk' : 'advice',
     message:
       'kustomize build has --helm-command but not --enable-helm, so a kustomization with helmCharts fails with "must specify --enable-helm".',
     fix: 'Add --enable-helm.',

@@ -8,6 +8,7 @@ import { MASK } from '../../text/credential-value.ts';
 import { maskCredentials } from '../../text/credentials.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { valueIn } from '../../yaml/parse.ts';
+import { namedByNoApplication } from '../applications/usage.ts';
 import { definitionText, manifest } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 
@@ -49,12 +50,16 @@ export const pluginLeftInArgocdCm: Rule = {
     const written = valueIn(entry.text);
     const plugins = (isMap(written) ? [written] : listOf(written)).slice(0, 20);
     if (plugins.length === 0) return;
-    const { version } = context.installation(object.namespace);
+    const { version, sidecars } = context.installation(object.namespace);
     if (before(version, '2.5')) return;
-    const pluginNames = listed(plugins.map((plugin) => quote(textOf(dig(plugin, 'name')))));
+    const declared = plugins.map((plugin) => textOf(dig(plugin, 'name')));
+    const pluginNames = listed(declared.map((name) => quote(name)));
+    const isIgnored = since(version ?? object.derived?.oldestArgocd, '2.8');
+    // A team that has moved to sidecars has only forgotten to delete the entry.
+    const isLeftOver = sidecars.length > 0 && namedByNoApplication(declared, object.namespace, context);
     yield {
       at: entry.ref,
-      evidence: since(version ?? object.derived?.oldestArgocd, '2.8') ? 'risk' : 'advice',
+      evidence: isIgnored && !isLeftOver ? 'risk' : 'advice',
       message: (names) =>
         `Argo CD ignores ${LEGACY_PLUGINS_KEY} in ${names.settings('argocd-cm')} from 2.8 on, so it does not load ${pluginNames}.`,
       fix: "Serve each from a sidecar, with this plugin.yaml. Move its tools and variables there too: a sidecar sees none of the repo-server's.",

@@ -57,6 +57,10 @@ function matchesAnything(run: Run): boolean {
   return !run.opaque && !mayFail && printing.some(({ flow }) => flow.role.certain);
 }
 
+function isOnlyEcho({ calls }: Run): boolean {
+  return calls.every(({ program, name }) => program === shell || name === 'echo' || name === 'printf');
+}
+
 /** Whether another command follows `find`, as in `find … && …`. */
 function isFollowedByCommand(find: Call): boolean {
   return (
@@ -96,7 +100,8 @@ export const discoveryMatchesEverything: Rule = {
     if (matchesAnything(run)) {
       yield {
         at: run.ref,
-        evidence: 'risk',
+        // A plugin.yaml for an image that only echoes is meant to match, and its users decide what else they run.
+        evidence: run.ref.object.derived?.bareDefinition && isOnlyEcho(run) ? 'advice' : 'risk',
         message: `The discover command always succeeds and prints something, ${CONSEQUENCE}`,
         fix: FIX,
       };

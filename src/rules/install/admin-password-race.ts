@@ -38,7 +38,8 @@ export const adminPasswordRace: Rule = {
     if (secret.state === 'present' && entryOf(secret.value, 'admin.password')?.text) return;
     yield {
       at: { object, path: ['spec', 'replicas'] },
-      evidence: 'risk',
+      // Only the first start is affected, and values do not show whether that is still to come.
+      evidence: object.derived?.release ? 'advice' : 'risk',
       message: `${secret.state === 'present' ? 'With no' : 'Unless argocd-secret has an'} admin.password, ${replicas} argocd-server replicas each make one at first start, and argocd-initial-admin-secret may keep one that does not work.`,
       fix: 'Start with one replica, or set admin.password in argocd-secret first (configs.secret.argocdServerAdminPassword in the Helm chart).',
     };

@@ -9,6 +9,7 @@ import { BACKENDS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
 import type { VaultUse } from '../../programs/vault-settings.ts';
 import { listed } from '../../text/quote.ts';
 import { closest } from '../../text/suggest.ts';
+import { namedByNoApplication } from '../applications/usage.ts';
 import { vaultFixture } from '../examples/vault.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
@@ -72,6 +73,14 @@ function isLeftToApplications(name: string, plugin: Plugin, context: AnalysisCon
   return usersOf(plugin, context).length === 0 && context.targetSources().some(supplies);
 }
 
+/** Whether nothing in the files can reach the plugin, as with the spare sidecars of a copied example. */
+function isSpare({ spec, container }: Plugin, context: AnalysisContext): boolean {
+  return (
+    spec.discovery.length === 0 &&
+    namedByNoApplication([spec.fullName, spec.name], container.pod.object.namespace, context)
+  );
+}
+
 // argocd-vault-plugin v1.18.1, pkg/config/config.go.
 export const avpSettingMissing: Rule = {
   id: 'avp-setting-missing',
@@ -95,7 +104,9 @@ export const avpSettingMissing: Rule = {
       cause: use.inputs.length === 0 ? `${plugin.container.pod.object.name} ${missing.join()}` : undefined,
       // An injector may add it to the Pod, and a team that sets it in Applications does so for each plugin that it uses.
       evidence:
-        plugin.container.pod.isInjected || (use.inputs.length === 0 && isLeftToApplications(first, plugin, context))
+        plugin.container.pod.isInjected ||
+        isSpare(plugin, context) ||
+        (use.inputs.length === 0 && isLeftToApplications(first, plugin, context))
           ? 'advice'
           : 'risk',
       message: `${AVP} in ${containerLabel(plugin.container)} has no ${listed(missing)}, so it fails unless each Application sets that.${hint(use, first)}`,

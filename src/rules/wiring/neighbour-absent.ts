@@ -31,8 +31,9 @@ export const neighbourAbsent: Rule = {
         at: ref,
         subject: `${kind}/${name}`,
         cause: `${kind} ${container.pod.object.namespace}/${name}`,
-        // It is normal to keep a Secret out of Git.
-        evidence: kind === 'Secret' && readsFiles ? 'advice' : 'risk',
+        // It is normal to keep a Secret out of Git, and a shared ConfigMap in a remote base.
+        evidence:
+          (kind === 'Secret' && readsFiles) || container.pod.object.derived?.besideRemoteBase ? 'advice' : 'risk',
         message: (names) =>
           `${names.notFound(kind, name)}, so what it gives ${containerLabel(container)} was not checked. The Pod cannot start without it.`,
         fix: `Make sure that it is applied to namespace ${container.pod.object.namespace}, under that name.`,

@@ -38,6 +38,7 @@ export const socketUserMismatch: Rule = {
     const direct = server !== undefined && !start.opaque && start.calls.every((call) => call.program);
     yield {
       at: childRef(container.ref, 'securityContext', 'runAsUser'),
+      cause: `${workload.object.namespace}/${workload.object.name} ${own}`,
       evidence: Evidence.all(
         assumedUnless(direct, "nothing that the sidecar runs changes the socket's permissions"),
         assumedUnless(

@@ -1,4 +1,5 @@
 import { STOCK_VOLUMES } from '../../model/argocd/stock.ts';
+import { dig, listOf } from '../../model/fields.ts';
 import { childRef } from '../../model/object.ts';
 import { volumeRepair } from '../../mutation/repairs/repair.ts';
 import { inferVolume, type Use } from '../../mutation/repairs/undeclared.ts';
@@ -37,23 +38,27 @@ export const volumeUndeclared: Rule = {
     for (const [name, uses] of [...undeclared].slice(0, LIMITS.containers)) {
       const [first] = uses;
       if (!first) continue;
+      const isMisplaced = listOf(first.container.fields.volumes).some((each) => dig(each, 'name') === name);
       // A name that is close to that of an unused volume is probably a typo, so no volume is added for it.
       const unused = [...pod.volumes.keys()].filter((other) => !pod.mountedVolumes.has(other));
       const suggestion = didYouMean(name, unused);
-      const volume = suggestion ? undefined : inferVolume(name, uses, workload, context);
+      const volume = suggestion || isMisplaced ? undefined : inferVolume(name, uses, workload, context);
       const isLost =
         first.container === workload.repoServer?.container && STOCK_VOLUMES.has(name) && !pod.isWhole.proved;
+      const misplacedIn = isMisplaced ? `volumes in ${first.container.name} of ${pod.object.name}` : undefined;
       yield {
         at: childRef(first.mount.ref, 'name'),
         container: first.container,
         subject: name,
-        cause: isLost ? `stock volumes of ${pod.object.name}` : undefined,
+        cause: isLost ? `stock volumes of ${pod.object.name}` : misplacedIn,
         evidence: PROVED,
         message: `${capitalised(containerLabel(first.container))} mounts volume ${quote(name)}, which the pod does not declare, so Kubernetes refuses it with "Not found".`,
         fix: (names) =>
           isLost
             ? 'A patch has removed it, probably with the whole list of volumes. Have the patch add to that list, and not replace it.'
-            : `Declare it under ${names.podField('volumes')}${volume ? '' : ', with its source (emptyDir, configMap, secret)'}.${suggestion}`,
+            : isMisplaced
+              ? `Its volumes are indented as a field of the container. Move them to ${names.podField('volumes')}.`
+              : `Declare it under ${names.podField('volumes')}${volume ? '' : ', with its source (emptyDir, configMap, secret)'}.${suggestion}`,
         repair: volume && volumeRepair(volume),
       };
     }

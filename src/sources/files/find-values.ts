@@ -3,7 +3,7 @@ import { LEGACY_PLUGINS_KEY } from '../../model/argocd/installation.ts';
 import { dig, type Fields, isMap, mapOf, textOf } from '../../model/fields.ts';
 import type { Evidence } from '../../text/evidence.ts';
 import { isKnown } from '../../text/unknown.ts';
-import type { Path, YamlNode } from '../../yaml/node.ts';
+import { childOf, type Path, type YamlNode } from '../../yaml/node.ts';
 import { type Document, embeddedDocuments, type Omission } from './document.ts';
 
 /** Values of the argo-cd Helm chart, found at any depth of a document. */
@@ -72,6 +72,15 @@ function chartVersionIn(value: unknown): string {
   return /(?:^|\/)argo-cd$/.test(textOf(holder.chart)) ? knownText(holder.targetRevision ?? holder.version) : '';
 }
 
+/** The chart reads `repoServer` only at the top of its values, and Helm ignores it elsewhere without a word. */
+function misplacedRepoServers(document: Document, values: YamlNode): Omission[] {
+  return ['configs', 'global', 'server', 'controller'].flatMap((key) => {
+    const node = childOf(childOf(values, key), 'repoServer');
+    const reason = `the chart ignores repoServer under ${key}; move it to the same level as ${key}`;
+    return REPO_SERVER_KEYS.some((each) => dig(node?.value, each) !== undefined) ? [{ document, node, reason }] : [];
+  });
+}
+
 function* search(
   document: Document,
   node: YamlNode,
@@ -80,6 +89,7 @@ function* search(
 ): Generator<FoundValues | Omission> {
   if (node.kind === 'map' && isChartValues(node.value)) {
     yield { ...outer, document, values: node.value };
+    yield* misplacedRepoServers(document, node);
     return;
   }
   if (depth > MAX_DEPTH || node.kind === 'scalar') return;

@@ -15,6 +15,8 @@ export interface InputFile extends Decoded {
   explicit: boolean;
   /** Outside the paths that the user gave, and read because a kustomization refers to it. Never edited. */
   referenced?: boolean;
+  /** The path of the folder for retired files in which it was found, below the paths that the user gave. */
+  archive?: string | undefined;
 }
 
 /** Input that cannot be read. Its message starts with the file and, where there is one, the line. */
@@ -24,6 +26,8 @@ const STDIN_NAME = '<stdin>';
 
 const MANIFEST_NAME = /\.(?:ya?ml|json)$|^Kustomization$/i;
 const NEVER_ENTERED = new Set(['.git', 'node_modules', '.terraform']);
+
+const ARCHIVE_NAME = /^[._]*(?:archived?|attic|deprecated|disabled|graveyard|obsolete|old|retired|unused)$/i;
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file or folder',
@@ -93,7 +97,7 @@ export async function readInputs(
 ): Promise<Inputs> {
   const inputs: Inputs = { files: [], passedOver: [], otherForms: [], unreadable: [] };
   const seen = new Set<string>();
-  const visit = (name: string, explicit: boolean): void => {
+  const visit = (name: string, explicit: boolean, outerArchive?: string): void => {
     // A broken link that is only found in a folder is skipped, and is not an error.
     const stats = attempt(name, () => statSync(name, { throwIfNoEntry: explicit }));
     const wanted = explicit || (stats?.isFile() && isManifestName(name));
@@ -107,13 +111,15 @@ export async function readInputs(
     const real = stats.isFile() || stats.isDirectory() ? realpathSync.native(name) : name;
     if (seen.has(real)) return;
     seen.add(real);
-    if (!stats.isDirectory()) return void inputs.files.push(readInputFile(name, explicit));
+    if (!stats.isDirectory())
+      return void inputs.files.push({ ...readInputFile(name, explicit), archive: outerArchive });
+    const archive = !explicit && ARCHIVE_NAME.test(basename(name)) ? absolutePath(name) : outerArchive;
     for (const entry of attempt(name, () => readdirSync(name)).sort())
-      if (!NEVER_ENTERED.has(entry) && !isExcluded(join(name, entry))) visitFound(join(name, entry));
+      if (!NEVER_ENTERED.has(entry) && !isExcluded(join(name, entry))) visitFound(join(name, entry), archive);
   };
-  const visitFound = (name: string): void => {
+  const visitFound = (name: string, archive: string | undefined): void => {
     try {
-      visit(name, false);
+      visit(name, false, archive);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       inputs.unreadable.push(error.message);

@@ -18,6 +18,7 @@ import type { Deployer } from './deployers.ts';
 import { addGenerated } from './generators.ts';
 import { inflate } from './helm-charts.ts';
 import { isInline, Kustomization, settingNode } from './kustomization.ts';
+import { neededFlags } from './needed-flags.ts';
 import { concernsRepoServer, Patcher } from './patches.ts';
 import { stockOf } from './stock-base.ts';
 import { Transformer } from './transformer.ts';
@@ -37,6 +38,10 @@ function variableChanges(value: unknown, names: ReadonlySet<string>, path: Path 
 /** kustomize leaves such an object out of its output (v5.8.1, DropLocalNodes in api/resource/factory.go). */
 function isLocalConfig({ body }: Resource): boolean {
   return (dig(body, 'metadata', 'annotations', 'config.kubernetes.io/local-config') ?? 'false') !== 'false';
+}
+
+export function isArgocd(resource: Resource): boolean {
+  return isRepoServer(resource) || resource.kind === 'ArgoCD' || resource.values.length > 0;
 }
 
 /** Models `kustomize build` on local files, for the parts that matter to plugins. It fetches and runs nothing. */
@@ -69,6 +74,11 @@ export class Kustomize {
   build(root: Kustomization): Resource[] {
     const build = new Build(this.fileLoader, this.sourceMap, this.consumed);
     return this.finish(root, this.accumulate(root, emptyAccumulator(), build, '', []), build);
+  }
+
+  flagsNeededBy(kustomizations: readonly Kustomization[]): Set<string> {
+    const isBase = (path: string): boolean => this.kustomizationIn(path) !== undefined;
+    return new Set(kustomizations.flatMap((each) => neededFlags(each, isBase)));
   }
 
   /** A deployer acts as an overlay on its folder. That the folder is the one in the input is a guess. */
@@ -105,12 +115,13 @@ export class Kustomize {
       new Transformer(kustomization, gathered, build).skip(node, `the configuration ${quote(textOf(node.value))}`);
     const resources = gathered.resources.filter((each) => !each.isUnpatchedStock && !isLocalConfig(each));
     // Report what was left out only if this build is about Argo CD.
-    const isArgocd = (each: Resource): boolean =>
-      isRepoServer(each) || each.kind === 'ArgoCD' || each.values.length > 0;
     if (resources.some(isArgocd) || REPO_SERVER_NAME.test(root.document.text.slice(root.root.start, root.root.end)))
       for (const omission of build.omissions) this.sourceMap.addOmission(omission);
     const patcher = new Patcher(this.sourceMap);
-    return resources.map((resource) => patcher.finished(resource, gathered.incomplete));
+    const besideRemoteBase = gathered.remotes.some((url) => REMOTE.test(url) && stockOf(url).length === 0);
+    return resources
+      .map((resource) => patcher.finished(resource, gathered.incomplete))
+      .map((each) => (besideRemoteBase ? { ...each, derived: { ...each.derived, besideRemoteBase } } : each));
   }
 
   /** Resources, generators, components, then transformers (kustomize v5.8.1, api/internal/target/kusttarget.go). */

@@ -2,6 +2,8 @@ import { dig, listOf, textOf } from '../../model/fields.ts';
 import type { Document } from '../files/document.ts';
 import { containersOf } from '../files/fragment.ts';
 
+const MAX_STEPS = 20;
+
 /** The names of the containers that a patch adds. */
 function addedContainers({ root: { value } }: Document): string[] {
   const added = Array.isArray(value)
@@ -9,7 +11,23 @@ function addedContainers({ root: { value } }: Document): string[] {
         .filter((operation) => /\/containers\/[-\d]+$/.test(textOf(dig(operation, 'path'))))
         .map((operation) => dig(operation, 'value'))
     : containersOf(value).filter((container) => dig(container, 'image') && dig(container, 'volumeMounts'));
-  return added.map((container) => textOf(dig(container, 'name')));
+  return namesOf(added);
+}
+
+function namesOf(items: readonly unknown[]): string[] {
+  return items.map((item) => textOf(dig(item, 'name')));
+}
+
+function declaredVolumes({ root: { value } }: Document): string[] {
+  return namesOf(listOf(dig(value, 'spec', 'template', 'spec', 'volumes')));
+}
+
+/** The earlier step that a merge patch builds on: one that declares a volume which it mounts and does not declare. */
+function earlierStep(patch: Document, others: readonly Document[], shared: readonly Document[]): Document | undefined {
+  const declared = new Set([patch, ...shared].flatMap(declaredVolumes));
+  const mounted = namesOf(containersOf(patch.root.value).flatMap((each) => listOf(dig(each, 'volumeMounts'))));
+  const lacking = new Set(mounted.filter((name) => !declared.has(name)));
+  return others.find((other) => declaredVolumes(other).some((name) => lacking.has(name)));
 }
 
 /** Such a patch undoes another one, so the two are not applied together. */
@@ -32,7 +50,8 @@ export function addsOnlyVolumes({ root: { value } }: Document): boolean {
 
 /**
  * Groups the patches of a folder when no kustomization lists them. They depend on each other, so they are applied
- * together. But two patches that add the same container are alternatives, for example one for each cluster.
+ * together. But two patches that add the same container are alternatives, for example one for each cluster,
+ * unless one needs a volume of the other.
  */
 export function patchCombinations(patches: readonly Document[]): Document[][] {
   // JSON patches go last, because they may refer to items that the strategic merge patches add.
@@ -47,7 +66,14 @@ export function patchCombinations(patches: readonly Document[]): Document[][] {
     ordered.filter((patch) => addedContainers(patch).some((name) => counts.get(name) !== 1)),
   );
   if (alternatives.size === 0) return [ordered];
-  return [...alternatives].map((alternative) =>
-    ordered.filter((patch) => patch === alternative || !alternatives.has(patch)),
-  );
+  const shared = ordered.filter((patch) => !alternatives.has(patch));
+  // Each alternative is compared with the others, so their number is limited.
+  const candidates = [...alternatives].slice(0, MAX_STEPS);
+  return [...alternatives].map((alternative) => {
+    const earlier = earlierStep(alternative, candidates, shared);
+    return [
+      ...(earlier ? [earlier] : []),
+      ...ordered.filter((patch) => patch === alternative || !alternatives.has(patch)),
+    ];
+  });
 }

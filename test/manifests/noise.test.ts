@@ -1,0 +1,199 @@
+// What breaks nothing in a repository is advice. Each test has the near miss that stays a fault.
+import { describe, expect, test } from 'vitest';
+import { type Fixture, render } from '../../src/rules/examples/fixture.ts';
+import { vaultFixture } from '../../src/rules/examples/vault.ts';
+import { toYaml } from '../../src/yaml/write.ts';
+import { checked, type Files, fixed } from '../support/cli.ts';
+import { configMap as settings } from '../support/manifests.ts';
+import { configMap, definition, deployment, FORMS, mergePatch, nested, UPSTREAM, values, WORKING } from './forms.ts';
+
+const WRONG_KEY = { ...WORKING, subPath: 'wrong.yaml' };
+const BROKEN = `${configMap(WORKING)}---\n${deployment(WRONG_KEY)}`;
+
+async function severities(rule: string, files: Files, paths?: string[]) {
+  const { findings } = await checked(files, paths);
+  return findings.filter((finding) => finding.rule === rule).map(({ severity }) => severity);
+}
+
+function install(fixture: Fixture): string {
+  const objects = render(fixture).filter((object: any) => object.kind !== 'Application');
+  return objects.map((object) => toYaml(object)).join('---\n');
+}
+
+function application(source: object): string {
+  const metadata = { name: 'shop', namespace: 'argocd' };
+  return toYaml({ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', metadata, spec: { source } });
+}
+
+describe('a retired file', () => {
+  const found = (files: Files, paths?: string[]) => severities('plugin-file-missing', files, paths);
+
+  test.each(Object.entries(FORMS))('gets only advice in an archive, as %s', async (_, form) => {
+    const under = (folder: string) =>
+      Object.fromEntries(Object.entries(form.files(WRONG_KEY)).map(([name, text]) => [`${folder}/${name}`, text]));
+    expect(await found(under('_archive/cd'))).toEqual(['info']);
+    expect(await found(under('archive-server/cd'))).toEqual([expect.stringMatching(/error|warning/)]);
+  });
+
+  test('says why it is advice, and is not edited by fix', async () => {
+    const all = `${configMap(WORKING)}---\n${deployment({ ...WORKING, socket: false })}`;
+    const { findings } = await checked({ 'old/all.yaml': all });
+    expect(findings).toMatchObject([{ severity: 'info', assumes: ['the folder old is still applied'] }]);
+    expect((await fixed({ 'old/all.yaml': all, 'new/all.yaml': all })).changed).toEqual(['new/all.yaml']);
+  });
+
+  test('is in use if its archive is named, deployed or built from outside', async () => {
+    const files = { 'old/all.yaml': BROKEN };
+    expect(await found(files, ['old'])).toEqual(['error']);
+    expect(await found({ ...files, 'app.yaml': application({ path: './old' }) })).toEqual(['error']);
+    expect(await found({ ...files, 'kustomization.yaml': 'resources: [old/all.yaml]\n' })).toEqual(['error']);
+  });
+
+  test('is one that a kustomization has commented out', async () => {
+    const listing = (line: string) => ({ 'all.yaml': BROKEN, 'kustomization.yaml': `resources:\n${line}\n` });
+    expect(await found(listing('  # - ./all.yaml'))).toEqual(['info']);
+    expect(await found(listing('  # - all.yaml'), ['all.yaml', 'kustomization.yaml'])).toEqual(['error']);
+    expect(await found(listing('  # Apply all.yaml by hand.'))).toEqual(['warning']);
+  });
+
+  test('is an unlisted patch of an object that a listed one patches', async () => {
+    const files = { 'cm.yaml': configMap(WORKING), 'draft.yaml': mergePatch(WRONG_KEY) };
+    const base = `resources: ['${UPSTREAM}', cm.yaml]\n`;
+    const listed = {
+      'patch.yaml': mergePatch(WORKING),
+      'kustomization.yaml': `${base}patches: [{path: patch.yaml}]\n`,
+    };
+    expect(await found({ ...files, ...listed })).toEqual(['info']);
+    expect(await found({ ...files, 'kustomization.yaml': base })).toEqual(['warning']);
+  });
+});
+
+test.each(['a folder of manifests', 'an ArgoCD resource'])(
+  'a remote base may hold the ConfigMap of %s',
+  async (name) => {
+    const over = (base: string) => ({
+      'a.yaml': FORMS[name]!.files(WORKING)['a.yaml']!,
+      'kustomization.yaml': `resources: ['${base}', a.yaml]\n`,
+    });
+    expect(await severities('neighbour-absent', over('https://git.example.com/team/base//cd'))).toEqual(['info']);
+    expect(await severities('neighbour-absent', over(UPSTREAM))).toEqual(['warning']);
+  },
+);
+
+describe('a flag of kustomize build', () => {
+  const withOptions = (options: string, more: Fixture = {}) =>
+    install({ ...more, objects: [settings('argocd-cm', { 'kustomize.buildOptions': options })] });
+  const discovered = { spec: { discover: { fileName: 'kustomization.yaml' } } };
+
+  test.each([
+    ['--enable-helm', 'helmCharts: [{name: shop}]'],
+    ['--enable-alpha-plugins', 'generators: [secrets.yaml]'],
+    ['--load-restrictor LoadRestrictionsNone', 'configMapGenerator: [{name: a, files: [key=../shared.txt]}]'],
+  ])('is missed only where a kustomization may need it: %s', async (flag, needing) => {
+    const found = (more: Files) =>
+      severities('build-options-not-inherited', { 'cd/all.yaml': withOptions(flag, discovered), ...more });
+    const plain = { 'base/kustomization.yaml': 'resources: []\n', 'shop/kustomization.yaml': 'resources: [../base]\n' };
+    expect(await found(plain)).toEqual(['info']);
+    expect(await found({ ...plain, 'other/kustomization.yaml': needing })).toEqual(['warning']);
+    expect(await found({ 'cd/kustomization.yaml': 'resources: [all.yaml]\n' })).toEqual(['warning']);
+  });
+
+  test.each([
+    ['helm-command-unused', '--helm-command helm'],
+    ['helm-command-unusable', '--enable-helm --helm-command /usr/local/bin/helm.sh'],
+  ])('gives %s only where a kustomization may have a chart', async (rule, options) => {
+    const beside = (text: string) => ({ 'cd/all.yaml': withOptions(options), 'shop/kustomization.yaml': text });
+    expect(await severities(rule, beside('resources: []'))).toEqual(['info']);
+    expect(await severities(rule, beside('helmCharts: [{name: shop}]'))).toEqual(['warning']);
+  });
+});
+
+describe('a plugin that no Application names', () => {
+  const naming = (name: string) => ({ 'app.yaml': application({ path: 'shop', plugin: { name } }) });
+
+  test('is advice in argocd-cm, once there are sidecars', async () => {
+    const legacy = settings('argocd-cm', { configManagementPlugins: '- name: former' });
+    const found = (more: Files) =>
+      severities('plugin-left-in-argocd-cm', { 'cd.yaml': install({ objects: [legacy] }), ...more });
+    expect(await found(naming('render'))).toEqual(['info']);
+    expect(await found(naming('former'))).toEqual(['warning']);
+    expect(await found(naming('{{ plugin }}'))).toEqual(['warning']);
+    expect(await found({})).toEqual(['warning']);
+    expect(await found({ ...naming('render'), 'cd.yaml': `${toYaml(legacy)}---\n${deployment()}` })).toEqual([
+      'warning',
+    ]);
+  });
+
+  test('may lack a vault setting, unless discovery reaches it', async () => {
+    const fixture = vaultFixture({ AVP_SECRET_ID: undefined });
+    const found = (name: string, spec = {}) =>
+      severities('avp-setting-missing', { 'cd.yaml': install({ ...fixture, spec }), ...naming(name) });
+    expect(await found('other')).toEqual(['info']);
+    expect(await found('render')).toEqual(['warning']);
+    expect(await found('other', { discover: { fileName: 'secret.yaml' } })).toEqual(['warning']);
+  });
+});
+
+test('a plugin.yaml by itself may match everything on purpose', async () => {
+  const found = (script: string) =>
+    severities('discovery-matches-everything', {
+      'plugin.yaml': `${definition(WORKING)}  discover: {find: {command: [sh, -c, '${script}']}}\n`,
+    });
+  expect(await found('echo always')).toEqual(['info']);
+  expect(await found('test -f render.cue && echo yes || echo no')).toEqual(['warning']);
+});
+
+test('several API servers in Helm values are advice', async () => {
+  const files = { 'values.yaml': `${values(WORKING)}server: {replicas: 2}\n` };
+  expect(await severities('admin-password-race', files)).toEqual(['info']);
+});
+
+test('a loose patch is stacked on the one that declares its volumes', async () => {
+  const second = mergePatch({ ...WORKING, declared: false });
+  const beside = (first: string) => ({ 'cm.yaml': configMap(WORKING), 'more.yaml': second, 'sidecar.yaml': first });
+  expect((await checked(beside(mergePatch(WORKING)))).rules).toEqual([]);
+  expect((await checked(beside(second))).rules).toEqual(['volume-undeclared', 'volume-undeclared']);
+});
+
+test('volumes that are indented into a container are one finding', async () => {
+  const [head, list = ''] = mergePatch(WORKING).split(/(?= {6}volumes:)/);
+  const { faults } = await checked({ 'patch.yaml': `${head}    ${nested(list, 4)}\n` });
+  expect(faults).toMatchObject([{ rule: 'volume-undeclared', alsoAt: [{}], fix: expect.stringContaining('indented') }]);
+  expect((await checked({ 'patch.yaml': head! })).rules).toEqual(['volume-undeclared', 'volume-undeclared']);
+});
+
+test('sidecars that run as the same wrong user are one finding', async () => {
+  const found = (users: number[]) => {
+    const [workload] = render({}).filter((object: any) => object.kind === 'Deployment') as any[];
+    const { containers } = workload.spec.template.spec;
+    const sidecar = containers.pop();
+    for (const [index, runAsUser] of users.entries())
+      containers.push({ ...structuredClone(sidecar), name: `render-${index}`, securityContext: { runAsUser } });
+    return severities('socket-user-mismatch', { 'cd.yaml': toYaml(workload) });
+  };
+  expect(await found([1000, 1000])).toEqual(['error']);
+  expect(await found([1000, 1001])).toEqual(['error', 'error']);
+});
+
+test('before 2.6, the fix for an unknown name offers only what the installation has', async () => {
+  const fixBeside = async (workload: string, name: string, data: object) => {
+    const { faults } = await checked({
+      'cd.yaml': `${toYaml(settings('argocd-cm', data))}---\n${workload.replaceAll('v3.1.5', 'v2.4.9')}`,
+      'app.yaml': application({ path: 'shop', plugin: { name } }),
+    });
+    return faults.find(({ rule }) => rule === 'plugin-name-unknown')?.fix;
+  };
+  const legacy = { configManagementPlugins: '- name: team-render' };
+  expect(await fixBeside(deployment(), 'render', legacy)).toContain('team-render');
+  expect(await fixBeside(deployment(), 'render', {})).toContain('Declare it under configManagementPlugins');
+  expect(await fixBeside(`${configMap(WORKING)}---\n${deployment(WORKING)}`, 'render', legacy)).toContain('plugin: {}');
+});
+
+test('repoServer under another key of the values is named', async () => {
+  const [head, repoServer = ''] = values(WORKING).split(/(?=^repoServer:)/m);
+  const omissions = async (text: string) => [...(await checked({ 'values.yaml': text })).bundle.sourceMap.omissions];
+  expect(await omissions(`${head}  ${nested(repoServer, 2)}\n`)).toEqual([
+    expect.stringContaining('the chart ignores repoServer under configs'),
+  ]);
+  expect(await omissions(values(WORKING))).toEqual([]);
+});
