@@ -15,7 +15,7 @@ test.each(['oci', 'docker'])('reads each platform of an index with %s media type
     mediaTypes,
     token: true,
     redirect: true,
-    config: { User: '999', Entrypoint: ['/entry.sh'], WorkingDir: '/home' },
+    config: { User: '999', Entrypoint: ['/entry.sh'], WorkingDir: '/home', Volumes: { '/data': {} } },
     layers: [
       {
         '/entry.sh': { text: ['#!/bin/sh', 'exec "$@"'], mode: '0755', owner: '999:7' },
@@ -29,6 +29,7 @@ test.each(['oci', 'docker'])('reads each platform of an index with %s media type
   expect(resolved).toEqual({
     reference: 'registry.example.com/team/app:1',
     digest: expect.stringMatching(/^sha256:[a-f0-9]{64}$/),
+    isIndex: true,
     architectures: ['amd64', 'arm64'],
   });
 
@@ -40,6 +41,7 @@ test.each(['oci', 'docker'])('reads each platform of an index with %s media type
     entrypoint: ['/entry.sh'],
     cmd: [],
     workingDirectory: '/home',
+    volumes: ['/data'],
   });
   expect(entries.get('/entry.sh')).toEqual({
     type: 'file',

@@ -1,7 +1,7 @@
 import type { ImageEntry } from '../../images/contents.ts';
 import { TextBudget } from './kept-text.ts';
 import { checkLimit, type ImageLimits } from './limits.ts';
-import type { Change, Listing } from './listing.ts';
+import { type Listing, membersOf } from './listing.ts';
 import type { Layer } from './manifest.ts';
 import type { Pace } from './pace.ts';
 import { Tree } from './tree.ts';
@@ -24,35 +24,32 @@ export async function assemble(
   checkLimit(limits, 'layers', layers.length);
   checkLimit(limits, 'bytes', totalSize(layers));
 
-  const texts = new TextBudget(limits);
   const total = { bytes: 0, entries: 0, nameText: 0 };
-  const listings: Listing[] = [];
-  // The top layers have the image's own scripts, so they get the budget for texts first.
+  const imageTexts = new TextBudget(limits);
+  const stack: { listing: Listing; texts: TextBudget }[] = [];
+  // The top layers have the image's own scripts, so they get their part of the budget first.
   for (const layer of layers.toReversed()) {
     const listing = await list(layer);
-    checkLimit(limits, 'bytes', (total.bytes += listing.bytesUnpacked));
-    checkLimit(limits, 'entries', (total.entries += listing.paths.length));
-    checkLimit(limits, 'nameText', (total.nameText += listing.nameText));
-    listings.push({ ...listing, changes: await withinBudget(listing, texts, pace) });
+    for (const name of ['bytes', 'entries', 'nameText'] as const)
+      checkLimit(limits, name, (total[name] += listing.totals[name]));
+    stack.unshift({ listing, texts: imageTexts.setAside(listing.totals.texts) });
   }
 
   const tree = new Tree(limits, pace);
-  for (const listing of listings.reverse()) await tree.apply(listing);
-  const weight = tree.entries.size * BYTES_PER_ENTRY + Math.max(total.nameText, tree.nameText) + texts.taken;
-  return { entries: tree.entries, weight };
+  for (const { listing, texts } of stack) {
+    tree.startLayer(listing.totals.hasWhiteouts);
+    for await (const members of membersOf(listing)) {
+      for (const { path, change } of members) {
+        if (pace.due) await pace.rest();
+        await tree.apply(path, change.type === 'file' ? texts.fit(path, change) : change);
+      }
+    }
+  }
+  const { settingsText, scriptsText } = imageTexts.taken;
+  const characters = Math.max(total.nameText, tree.nameText) + settingsText + scriptsText;
+  return { entries: tree.entries, weight: tree.entries.size * BYTES_PER_ENTRY + characters };
 }
 
 export function totalSize(layers: readonly Layer[]): number {
   return layers.reduce((sum, { size }) => sum + size, 0);
-}
-
-async function withinBudget({ paths, changes }: Listing, texts: TextBudget, pace: Pace): Promise<Change[]> {
-  const kept = changes.slice();
-  for (const [at, change] of changes.entries()) {
-    if (pace.due) await pace.rest();
-    if (change.type !== 'file' || change.text === undefined || texts.take(paths[at] ?? '', change.text)) continue;
-    const { text: _text, ...entry } = change;
-    kept[at] = entry;
-  }
-  return kept;
 }

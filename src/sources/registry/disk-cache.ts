@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'n
 import { join } from 'node:path';
 
 /** Raise it when an entry's form or meaning changes. Entries of other versions are never found, and age out. */
-const VERSION = 1;
+const VERSION = 2;
 
 const CHECKSUM_BYTES = 32;
 /** A file takes at least one block of the disk. */

@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { ProgramHeader } from '../../images/contents.ts';
-import type { ImageLimits } from './limits.ts';
+import type { ImageEntry, ProgramHeader } from '../../images/contents.ts';
 
 const SETTINGS = /\/plugin\.yaml$|\/etc\/(?:passwd|group)$|^\/home\/argocd\/cmp-server\//;
 const SHELL_LINE = /(?:^|[\s/])(?:a|ba|da|k|mk|z)?sh(?:\s|$)/;
@@ -17,20 +16,33 @@ export function keptText(path: string, header: ProgramHeader | undefined, bytes:
 }
 
 /** Settings have a share of their own, so that no number of scripts can crowd out plugin.yaml. */
-export class TextBudget {
-  taken = 0;
-  readonly #left: { settings: number; scripts: number };
+export type TextSizes = Record<'settingsText' | 'scriptsText', number>;
 
-  constructor({ settingsText, scriptsText }: ImageLimits) {
-    this.#left = { settings: settingsText, scripts: scriptsText };
+export class TextBudget {
+  readonly taken: TextSizes = { settingsText: 0, scriptsText: 0 };
+  readonly #most: Readonly<TextSizes>;
+
+  constructor(most: Readonly<TextSizes>) {
+    this.#most = most;
   }
 
-  /** Whether the text fits. If so, it is counted. */
-  take(path: string, text: string): boolean {
-    const share = SETTINGS.test(path) ? 'settings' : 'scripts';
-    if (text.length > this.#left[share]) return false;
-    this.#left[share] -= text.length;
-    this.taken += text.length;
-    return true;
+  /** Counts the entry's text, or takes it off if it does not fit. */
+  fit(path: string, entry: ImageEntry): ImageEntry {
+    if (entry.text === undefined) return entry;
+    const { text, ...rest } = entry;
+    const share = SETTINGS.test(path) ? 'settingsText' : 'scriptsText';
+    if (this.taken[share] + text.length > this.#most[share]) return rest;
+    this.taken[share] += text.length;
+    return entry;
+  }
+
+  /** A budget of what is wanted, or of all that is left. */
+  setAside(wanted: TextSizes): TextBudget {
+    const take = (share: keyof TextSizes): number => {
+      const size = Math.min(wanted[share], this.#most[share] - this.taken[share]);
+      this.taken[share] += size;
+      return size;
+    };
+    return new TextBudget({ settingsText: take('settingsText'), scriptsText: take('scriptsText') });
   }
 }

@@ -33,13 +33,11 @@ export class Layers {
     onBytes: (received: number) => void,
   ): Promise<Listing> {
     const { cache, limits } = this.#services;
-    const pace = new Pace(signal);
     const stored = await cache.get(key);
-    const cached = stored && (await decodeListing(stored, pace).catch(() => undefined));
-    if (cached) return cached;
+    if (stored) return decodeListing(stored);
     const reply = await new Repository(this.#services, name, signal).blob(layer.digest);
-    const listing = await downloadLayer(reply, layer, limits, pace, onBytes);
-    await cache.set(key, await encodeListing(listing, pace));
+    const listing = await downloadLayer(reply, layer, limits, new Pace(signal), onBytes);
+    await cache.set(key, encodeListing(listing));
     return listing;
   }
 }

@@ -1,75 +1,107 @@
-import { pipeline } from 'node:stream/promises';
-import { createGunzip, createGzip } from 'node:zlib';
+import { createGunzip, gzipSync } from 'node:zlib';
 import type { ImageEntry } from '../../images/contents.ts';
-import type { Pace } from './pace.ts';
+import { TextBudget, type TextSizes } from './kept-text.ts';
+import { checkLimit, type ImageLimits } from './limits.ts';
 
 /** What a member of a layer does to its path. */
 export type Change = ImageEntry | { type: 'hardlink'; target: string } | { type: 'whiteout' } | { type: 'opaque' };
 
+export interface Member {
+  /** Absolute and clean, but a parent may be a symlink. */
+  path: string;
+  change: Change;
+}
+
+export interface Totals {
+  bytes: number;
+  entries: number;
+  nameText: number;
+  texts: TextSizes;
+  hasWhiteouts: boolean;
+}
+
 /** All that is kept of a layer. It depends on no other layer, so every image that has the layer can use it. */
 export interface Listing {
-  bytesUnpacked: number;
-  nameText: number;
-  /** In the order of the archive. They are absolute and clean, but a parent may be a symlink. */
-  paths: string[];
-  /** One for each path. */
-  changes: Change[];
+  totals: Totals;
+  /** Gzipped lines of JSON, two for each member. As objects they would take ten times the memory. */
+  packed: Buffer;
 }
 
-const BATCH_CHARACTERS = 32 * 1024;
+/** A batch is packed in one turn of the event loop. */
+const BATCH_CHARACTERS = 16 * 1024;
 const MAX_SHARED = 4096;
 
-/** Most files of an image have the same facts. One object for all of them saves most of the memory. */
-export class SharedChanges {
-  readonly #byJson = new Map<string, Change>();
+export class ListingWriter {
+  readonly #limits: ImageLimits;
+  readonly #texts: TextBudget;
+  readonly #totals: Totals;
+  readonly #packed: Buffer[] = [];
+  #batch = '';
 
-  get(json: string): Change {
-    const known = this.#byJson.get(json);
-    if (known) return known;
-    const change = JSON.parse(json) as Change;
+  constructor(limits: ImageLimits) {
+    this.#limits = limits;
+    this.#texts = new TextBudget(limits);
+    this.#totals = { bytes: 0, entries: 0, nameText: 0, texts: this.#texts.taken, hasWhiteouts: false };
+  }
+
+  add({ path, change }: Member): void {
+    const totals = this.#totals;
+    totals.hasWhiteouts ||= change.type === 'whiteout' || change.type === 'opaque';
+    checkLimit(this.#limits, 'entries', ++totals.entries);
+    checkLimit(this.#limits, 'nameText', (totals.nameText += path.length + nameIn(change).length));
+    const kept = change.type === 'file' ? this.#texts.fit(path, change) : change;
+    this.#batch += `${JSON.stringify(path)}\n${JSON.stringify(kept)}\n`;
+    if (this.#batch.length >= BATCH_CHARACTERS) this.#pack();
+  }
+
+  finish(bytesUnpacked: number): Listing {
+    this.#pack();
+    return { totals: { ...this.#totals, bytes: bytesUnpacked }, packed: Buffer.concat(this.#packed) };
+  }
+
+  #pack(): void {
+    // The copy lets go of zlib's larger buffer.
+    this.#packed.push(Buffer.from(gzipSync(this.#batch, { level: 1 })));
+    this.#batch = '';
+  }
+}
+
+function nameIn(change: Change): string {
+  if (change.type === 'hardlink') return change.target;
+  if (change.type === 'whiteout' || change.type === 'opaque') return '';
+  const { header, linksTo = '' } = change;
+  return header?.format === 'script' ? header.line : header?.loader || linksTo;
+}
+
+/** The members in the order of the archive, a few hundred at a time. */
+export async function* membersOf({ packed }: Listing): AsyncGenerator<Member[]> {
+  // Most files have the same facts. One object for all of them saves most of the memory.
+  const shared = new Map<string, Change>();
+  const changeIn = (json: string): Change => {
+    const change = shared.get(json) ?? (JSON.parse(json) as Change);
     const common = !('text' in change || 'linksTo' in change || 'target' in change);
-    if (common && this.#byJson.size < MAX_SHARED) this.#byJson.set(json, change);
+    // The key is a new string, as a slice would keep its whole batch alive.
+    if (common && shared.size < MAX_SHARED && !shared.has(json)) shared.set(JSON.stringify(change), change);
     return change;
-  }
-}
+  };
 
-/** Gzipped lines of JSON, so that a long listing is never one long turn of the event loop. */
-export async function encodeListing(listing: Listing, pace: Pace): Promise<Buffer> {
-  const { paths, changes, ...totals } = listing;
-  async function* batches(): AsyncGenerator<string> {
-    let batch = `${JSON.stringify(totals)}\n`;
-    for (const [at, path] of paths.entries()) {
-      batch += `${JSON.stringify(path)}\n${JSON.stringify(changes[at])}\n`;
-      if (batch.length < BATCH_CHARACTERS) continue;
-      yield batch;
-      batch = '';
-      if (pace.due) await pace.rest();
-    }
-    yield batch;
-  }
-  const chunks: Buffer[] = [];
-  await pipeline(batches, createGzip({ level: 1 }), async (zipped: AsyncIterable<Buffer>) => {
-    for await (const chunk of zipped) chunks.push(chunk);
-  });
-  return Buffer.concat(chunks);
-}
-
-export async function decodeListing(bytes: Buffer, pace: Pace): Promise<Listing> {
-  const shared = new SharedChanges();
-  const paths: string[] = [];
-  const changes: Change[] = [];
-  let totals: Pick<Listing, 'bytesUnpacked' | 'nameText'> | undefined;
   let unfinished = '';
-  for await (const text of createGunzip().setEncoding('utf8').end(bytes) as AsyncIterable<string>) {
+  for await (const text of createGunzip().setEncoding('utf8').end(packed) as AsyncIterable<string>) {
     const lines = (unfinished + text).split('\n');
-    unfinished = lines.pop() ?? '';
-    for (const line of lines) {
-      if (!totals) totals = JSON.parse(line) as Listing;
-      else if (paths.length === changes.length) paths.push(JSON.parse(line) as string);
-      else changes.push(shared.get(line));
-    }
-    if (pace.due) await pace.rest();
+    const members: Member[] = [];
+    let at = 0;
+    for (; at + 2 < lines.length; at += 2)
+      members.push({ path: JSON.parse(lines[at] ?? '') as string, change: changeIn(lines[at + 1] ?? '') });
+    unfinished = lines.slice(at).join('\n');
+    yield members;
   }
-  if (!totals || paths.length !== changes.length) throw new Error('the listing is incomplete');
-  return { ...totals, paths, changes };
+}
+
+export function encodeListing({ totals, packed }: Listing): Buffer {
+  return Buffer.concat([Buffer.from(`${JSON.stringify(totals)}\n`), packed]);
+}
+
+export function decodeListing(bytes: Buffer): Listing {
+  const end = bytes.indexOf('\n');
+  return { totals: JSON.parse(bytes.toString('utf8', 0, end)) as Totals, packed: bytes.subarray(end + 1) };
 }

@@ -68,7 +68,7 @@ export function parseManifest(bytes: Buffer): Index | ImageManifest | Artifact {
 
 export function parseConfig(bytes: Buffer): ConfigFile {
   const fields = objectIn(bytes, 'image config');
-  const { User, Env, Entrypoint, Cmd, WorkingDir } = mapOf(fields.config);
+  const { User, Env, Entrypoint, Cmd, WorkingDir, Volumes } = mapOf(fields.config);
   return {
     platform: platformOf(fields),
     config: {
@@ -77,6 +77,7 @@ export function parseConfig(bytes: Buffer): ConfigFile {
       entrypoint: textsOf(Entrypoint),
       cmd: textsOf(Cmd),
       workingDirectory: textOf(WorkingDir),
+      volumes: Object.keys(mapOf(Volumes)),
     },
     diffIds: textsOf(dig(fields, 'rootfs', 'diff_ids')),
   };

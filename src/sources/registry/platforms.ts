@@ -24,8 +24,13 @@ const VARIANTS = new Map([
 /** Members of an index that are fetched only to learn their platform. */
 const MAX_OPENED = 32;
 
-/** For each Linux architecture under an index or manifest, the digest of the manifest that a node would run. */
-export async function manifestsByArchitecture(repository: Repository, root: string): Promise<Map<string, string>> {
+export interface Platforms {
+  isIndex: boolean;
+  /** For each Linux architecture, the digest of the manifest that a node would run. */
+  manifests: ReadonlyMap<string, string>;
+}
+
+export async function platformsOf(repository: Repository, root: string): Promise<Platforms> {
   const best = new Map<string, { digest: string; rank: number }>();
   const offer = (digest: string, platform: Platform): void => {
     const spelt = platform.architecture.toLowerCase();
@@ -36,9 +41,11 @@ export async function manifestsByArchitecture(repository: Repository, root: stri
     if (rank < (best.get(architecture)?.rank ?? Infinity)) best.set(architecture, { digest, rank });
   };
 
+  let isIndex = false;
   const unopened = [root];
   for (const digest of unopened) {
     const manifest = await repository.manifest(digest);
+    isIndex ||= manifest.kind === 'index';
     if (manifest.kind === 'image') offer(digest, (await repository.config(manifest.config)).platform);
     if (manifest.kind === 'artifact' && digest === root)
       throw new ImageReadError(`it is not a container image, but has the type ${quote(manifest.type)}`);
@@ -49,5 +56,5 @@ export async function manifestsByArchitecture(repository: Repository, root: stri
     }
   }
   if (best.size === 0) throw new ImageReadError('the image is not built for Linux');
-  return new Map([...best].map(([architecture, { digest }]) => [architecture, digest]));
+  return { isIndex, manifests: new Map([...best].map(([architecture, { digest }]) => [architecture, digest])) };
 }

@@ -13,7 +13,7 @@ import type { Listing } from './listing.ts';
 import { type Layer, layersOf } from './manifest.ts';
 import { type ImageName, parseImageName } from './name.ts';
 import { Pace } from './pace.ts';
-import { manifestsByArchitecture } from './platforms.ts';
+import { platformsOf } from './platforms.ts';
 import { Repository, type Services } from './repository.ts';
 import { SharedWork } from './shared-work.ts';
 import { Turns } from './turns.ts';
@@ -59,7 +59,8 @@ export class ImageReader {
       withinTime(this.#services.limits.resolveMs, 'looking the image up', cancelled, async (timed) => {
         const repository = new Repository(this.#services, name, timed);
         const digest = name.digest ?? (await repository.digestOfTag(name.tag));
-        return { reference, digest, architectures: [...(await manifestsByArchitecture(repository, digest)).keys()] };
+        const { isIndex, manifests } = await platformsOf(repository, digest);
+        return { reference, digest, isIndex, architectures: [...manifests.keys()] };
       }),
     );
   }
@@ -110,7 +111,7 @@ export class ImageReader {
     signal: AbortSignal,
   ): Promise<ImageContents> {
     const repository = new Repository(this.#services, name, signal);
-    const chosen = (await manifestsByArchitecture(repository, digest)).get(architecture);
+    const chosen = (await platformsOf(repository, digest)).manifests.get(architecture);
     if (!chosen) throw new ImageReadError(`the image is not built for linux/${architecture}`);
     const manifest = await repository.manifest(chosen);
     if (manifest.kind !== 'image') throw new ImageReadError(`the index has no image for linux/${architecture}`);

@@ -2,7 +2,7 @@ import type { ImageEntry } from '../../images/contents.ts';
 import { quote } from '../../text/quote.ts';
 import { ImageReadError } from './error.ts';
 import { checkLimit, type ImageLimits, PATH_MAX } from './limits.ts';
-import type { Change, Listing } from './listing.ts';
+import type { Change } from './listing.ts';
 import type { Pace } from './pace.ts';
 
 // This follows applyNaive in containerd, pkg/archive/tar.go, and OCI image-spec 1.1, layer.md.
@@ -28,29 +28,24 @@ export class Tree {
     this.#pace = pace;
   }
 
-  async apply({ paths, changes }: Listing): Promise<void> {
-    this.#written = changes.some(hides) ? new Set() : undefined;
-    for (const [at, change] of changes.entries()) {
-      if (this.#pace.due) await this.#pace.rest();
-      const named = paths[at] ?? '/';
-      if (change.type === 'opaque') {
-        const directory = this.#resolve(named);
-        this.#makeDirectory(directory);
-        await this.#removeLower([...(this.#children.get(directory) ?? [])]);
-        continue;
-      }
-      if (named === '/') continue;
-      const path = this.#resolveParent(named);
-      if (change.type === 'whiteout') {
-        await this.#removeLower([path]);
-        continue;
-      }
-      const entry = change.type === 'hardlink' ? this.#targetOf(named, change.target) : change;
-      this.#makeDirectory(parentOf(path));
-      // Two directories merge. Anything else replaces what was there.
-      if (entry.type !== 'directory' && this.#children.has(path)) await this.#remove([path], undefined);
-      this.#put(path, entry);
+  startLayer(hasWhiteouts: boolean): void {
+    this.#written = hasWhiteouts ? new Set() : undefined;
+  }
+
+  async apply(named: string, change: Change): Promise<void> {
+    if (change.type === 'opaque') {
+      const directory = this.#resolve(named);
+      this.#makeDirectory(directory);
+      return this.#remove([...(this.#children.get(directory) ?? [])], this.#written);
     }
+    if (named === '/') return;
+    const path = this.#resolveParent(named);
+    if (change.type === 'whiteout') return this.#remove([path], this.#written);
+    const entry = change.type === 'hardlink' ? this.#targetOf(named, change.target) : change;
+    this.#makeDirectory(parentOf(path));
+    // Two directories merge. Anything else replaces what was there.
+    if (entry.type !== 'directory' && this.#children.has(path)) await this.#remove([path], undefined);
+    this.#put(path, entry);
   }
 
   #targetOf(link: string, target: string): ImageEntry {
@@ -109,10 +104,6 @@ export class Tree {
     for (let each = path; this.#written && !this.#written.has(each); each = parentOf(each)) this.#written.add(each);
   }
 
-  #removeLower(paths: string[]): Promise<void> {
-    return this.#remove(paths, this.#written);
-  }
-
   /** Removes the paths and all below them, but for those that are spared. */
   async #remove(pending: string[], spared: ReadonlySet<string> | undefined): Promise<void> {
     for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
@@ -125,10 +116,6 @@ export class Tree {
       this.#children.get(parentOf(path))?.delete(path);
     }
   }
-}
-
-function hides({ type }: Change): boolean {
-  return type === 'whiteout' || type === 'opaque';
 }
 
 function parentOf(path: string): string {
