@@ -2,7 +2,17 @@
 import { cpus } from 'node:os';
 import { fail, installAndBuild } from '../scripts/lib/setup.mjs';
 
-const SECTIONS = ['reviews', 'soak', 'worst-inputs', 'applications', 'check', 'resources', 'bursts', 'masking'];
+const SECTIONS = [
+  'reviews',
+  'soak',
+  'worst-inputs',
+  'applications',
+  'check',
+  'resources',
+  'bursts',
+  'masking',
+  'images',
+];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SECTIONS;
 const unknown = chosen.find((name) => !SECTIONS.includes(name));
