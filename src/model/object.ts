@@ -52,6 +52,8 @@ export interface Derivation {
   besideRemoteBase?: boolean;
   /** The flags that the input's kustomizations may need. Undefined if it has none but those of Argo CD itself. */
   neededBuildFlags?: ReadonlySet<string> | undefined;
+  /** The input holds Helm charts, and none of them has a dependency. */
+  chartsAreSelfContained?: boolean;
   /** Neither the input nor a flag states its namespace. */
   guessedNamespace?: boolean;
   /**

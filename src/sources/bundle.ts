@@ -15,6 +15,7 @@ import { assuming, type Resource, writtenResource } from './files/resource.ts';
 import { Retired } from './files/retired.ts';
 import { type SourcedObject, SourceMap } from './files/source-map.ts';
 import { adviceForUnread, besideUnread, pluginMarkIn } from './files/unread-forms.ts';
+import { chartsAreSelfContained } from './helm/local-charts.ts';
 import { type Fallbacks, renderChart } from './helm/render.ts';
 import { mergeValuesFiles, withParentChart } from './helm/values-layers.ts';
 import { deployersIn } from './kustomize/deployers.ts';
@@ -75,6 +76,7 @@ class BundleBuilder {
     const retired = new Retired(all, kustomize.consumed);
     const buildsApplications = builds.some((build) => !build.some(({ resource }) => isArgocd(resource)));
     const neededBuildFlags = buildsApplications ? kustomize.flagsNeededBy(kustomizations) : undefined;
+    const needs = { neededBuildFlags, chartsAreSelfContained: chartsAreSelfContained(all) };
     const loose = all.filter(({ file }) => !kustomize.consumed.has(file));
     for (const { file, bareDefinition } of loose)
       if (bareDefinition)
@@ -126,7 +128,7 @@ class BundleBuilder {
     for (const found of valuesFiles) this.addChart(found, { namespace, release }, found.document.file.path);
     for (const each of this.sourced) {
       const reason = each.object.derived?.retired ?? retired.inArchive(each.sourcePath);
-      each.object = withDerived(each.object, { retired: reason, neededBuildFlags });
+      each.object = withDerived(each.object, { ...needs, retired: reason });
     }
   }
 

@@ -49,6 +49,35 @@ describe('a retired file', () => {
     expect(await found({ ...files, 'kustomization.yaml': 'resources: [old/all.yaml]\n' })).toEqual(['error']);
   });
 
+  test.each([
+    ['old-install', 'info'],
+    ['cd_deprecated', 'info'],
+    ['.legacy', 'info'],
+    ['legacy', 'error'],
+    ['golden', 'error'],
+  ])('in %s gets an %s', async (folder, severity) => {
+    expect(await found({ [`${folder}/all.yaml`]: BROKEN })).toEqual([severity]);
+  });
+
+  test('is an unlisted one in a folder that is deployed from elsewhere as a kustomization', async () => {
+    const files = { 'cd/all.yaml': BROKEN, 'cd/kustomization.yaml': 'resources: []\n' };
+    expect(await found({ ...files, 'apps/cd.yaml': application({ path: 'cd' }) })).toEqual(['info']);
+    expect(await found({ ...files, 'cd/app.yaml': application({ path: 'cd' }) })).toEqual(['warning']);
+    expect(await found({ 'cd/all.yaml': BROKEN, 'apps/cd.yaml': application({ path: 'cd' }) })).toEqual(['error']);
+  });
+
+  test('is an earlier copy of an object from the cluster', async () => {
+    const saved = (version: number) =>
+      deployment(WRONG_KEY).replace('metadata:\n', `metadata:\n  resourceVersion: "${version}"\n`);
+    const { errors } = await checked({
+      'cm.yaml': configMap(WORKING),
+      'earlier.yaml': saved(99),
+      'later.yaml': saved(100),
+      'written.yaml': deployment(WRONG_KEY),
+    });
+    expect(errors.map(({ file }) => file)).toEqual(['later.yaml', 'written.yaml']);
+  });
+
   test('is one that a kustomization has commented out', async () => {
     const listing = (line: string) => ({ 'all.yaml': BROKEN, 'kustomization.yaml': `resources:\n${line}\n` });
     expect(await found(listing('  # - ./all.yaml'))).toEqual(['info']);
@@ -106,6 +135,45 @@ describe('a flag of kustomize build', () => {
     expect(await severities(rule, beside('resources: []'))).toEqual(['info']);
     expect(await severities(rule, beside('helmCharts: [{name: shop}]'))).toEqual(['warning']);
   });
+});
+
+test("Helm is not missed in Argo CD's own Kustomize, where a discovered plugin builds the charts", async () => {
+  const objects = [settings('argocd-cm', { 'kustomize.buildOptions': '--helm-command helm' })];
+  const generate = ['kustomize', 'build', '--enable-helm'];
+  const found = (spec: object) =>
+    severities('helm-command-unused', { 'cd.yaml': install({ objects, generate, spec }) });
+  expect(await found({ discover: { fileName: 'kustomization.yaml' } })).toEqual(['info']);
+  expect(await found({})).toEqual(['warning']);
+});
+
+test('helm dependency build needs a home only if a chart may have dependencies', async () => {
+  const found = (script: string, more: Files) => {
+    const fixture = { image: 'alpine/k8s:1.31.4', spec: { init: { command: ['sh', '-c', script] } } };
+    return severities('helm-home-not-writable', { 'cd.yaml': install(fixture), ...more });
+  };
+  const [build, plain] = ['helm dependency build', { 'shop/Chart.yaml': 'name: shop\n' }];
+  expect(await found(build, plain)).toEqual(['info']);
+  expect(await found(build, { ...plain, 'db/Chart.yaml': 'dependencies: [{name: db}]\n' })).toEqual(['warning']);
+  expect(await found(build, {})).toEqual(['warning']);
+  expect(await found(`${build} && helm repo add a https://charts.example.com`, plain)).toEqual(['warning']);
+});
+
+test('a stub of a definition is advice, unless a sidecar reads it', async () => {
+  const stub = 'apiVersion: argoproj.io/v1alpha1\nkind: ConfigManagementPlugin\n';
+  const files = { 'cm.yaml': toYaml(settings('argocd-cmp-cm', { 'render.yaml': stub }, '')) };
+  expect(await severities('plugin-unloadable', files)).toEqual(['info']);
+  expect(await severities('plugin-unloadable', { ...files, 'cd.yaml': deployment(WORKING) })).toEqual(['error']);
+});
+
+test('the debugging flag in the plugins of one ConfigMap is one finding', async () => {
+  const text = definition({ ...WORKING, script: 'argocd-vault-plugin generate --verbose-sensitive-output .' });
+  const found = (...maps: object[]) =>
+    severities('avp-logs-secrets', { 'cm.yaml': maps.map((map) => toYaml(map)).join('---\n') });
+  expect(await found(settings('a', { 'a.yaml': text, 'b.yaml': text }))).toEqual(['warning']);
+  expect(await found(settings('a', { 'a.yaml': text }), settings('b', { 'b.yaml': text }))).toEqual([
+    'warning',
+    'warning',
+  ]);
 });
 
 describe('a plugin that no Application names', () => {

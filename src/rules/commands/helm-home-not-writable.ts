@@ -1,5 +1,6 @@
 import { isWithin, SERVER_HOME } from '../../model/paths.ts';
 import type { Call } from '../../model/run/call.ts';
+import { action, isHelm } from '../../programs/helm-command-line.ts';
 import { homesWrittenBy } from '../../programs/helm-repositories.ts';
 import { resolvePath } from '../../text/path.ts';
 import type { Rule } from '../rule.ts';
@@ -24,7 +25,11 @@ export const helmHomeNotWritable: Rule = {
   symptom: 'mkdir /.config: permission denied; mkdir /home/argocd/.config: read-only file system',
   example: { failing: DEPENDENCIES, passing: { ...DEPENDENCIES, env: HOMES } },
   *plugin({ renderCalls, container, sidecar }) {
-    for (const call of sidecar ? renderCalls : []) {
+    const isIdle = (call: Call): boolean =>
+      container.pod.object.derived?.chartsAreSelfContained === true && isHelm(call) && action(call).startsWith('dep');
+    // Only the first call is reported, so those that have something to write go first.
+    const calls = renderCalls.toSorted((a, b) => Number(isIdle(a)) - Number(isIdle(b)));
+    for (const call of sidecar ? calls : []) {
       for (const kind of homesWrittenBy(call)) {
         const written = homeDirectory(call, kind);
         const directory = written === undefined ? undefined : resolvePath(call.scope.directory, written);
@@ -35,7 +40,7 @@ export const helmHomeNotWritable: Rule = {
         if (directory === undefined ? !noWritableHome : container.canWrite(directory) !== false) continue;
         yield {
           at: call.command.ref,
-          evidence: 'risk',
+          evidence: isIdle(call) ? 'advice' : 'risk',
           message: `"${commandName(call)}" needs a writable home, but ${containerLabel(container)} cannot write to ${directory ?? 'its home directory'}: "permission denied" or "read-only file system".`,
           fix: 'Set HELM_CACHE_HOME, HELM_CONFIG_HOME and HELM_DATA_HOME on the sidecar to directories on a volume, such as /tmp/helm.',
         };

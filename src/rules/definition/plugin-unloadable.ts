@@ -71,10 +71,13 @@ export const pluginUnloadable: Rule = {
         : { ...ref, inner: undefined, offset: fault.offset };
     yield {
       at: secret ? { ...ref, inner: undefined } : inside,
-      evidence: assumedUnless(
-        sidecar !== undefined || !isTemplate(definition, context),
-        'it is not a template for the file that is loaded',
-      ).and(assumedUnless(sidecar !== undefined || !isStub(definition), 'a sidecar is meant to read this stub')),
+      evidence:
+        !sidecar && isStub(definition)
+          ? 'advice'
+          : assumedUnless(
+              sidecar !== undefined || !isTemplate(definition, context),
+              'it is not a template for the file that is loaded',
+            ),
       message: (names) =>
         `Argo CD cannot load ${definitionLabel(definition, names)}${secret ? '' : `: ${fault.message}`}. A sidecar that reads it exits at start.`,
       fix: secret

@@ -37,10 +37,11 @@ function findsAnyYaml({ args }: Call): boolean {
 
 function matchesAnything(run: Run): boolean {
   const printing = printers(run).filter((call) => call.flow.stdout.kind === 'result' && alwaysPrints(call));
-  // "echo yes, else echo no" prints and succeeds either way.
+  // "echo yes, else echo no" prints and succeeds either way. Both branches must print, and neither may fail.
   if (
     printing.some(({ flow }) => flow.role.fallback) &&
-    !run.calls.some(({ name, flow }) => name === 'false' && flow.role.fallback)
+    printers(run).some(({ flow }) => flow.stdout.kind === 'result' && !flow.role.fallback) &&
+    !run.calls.some(({ name, flow }) => name === 'false' && (flow.role.fallback || !flow.role.certain))
   )
     return true;
   // If the printing command decides the exit status, earlier failures do not matter.

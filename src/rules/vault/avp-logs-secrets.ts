@@ -19,6 +19,7 @@ export const avpLogsSecrets: Rule = {
     if (!flag || flag.text === 'false' || !isKnown(flag.text) || !call.flow.role.certain) return;
     yield {
       at: flag.ref,
+      cause: `${flag.ref.object.namespace}/${flag.ref.object.name}`,
       evidence: 'risk',
       message: `--verbose-sensitive-output makes ${AVP} log its credentials and every secret that it reads.`,
       fix: 'Remove the flag once you have finished debugging.',

@@ -27,7 +27,12 @@ const STDIN_NAME = '<stdin>';
 const MANIFEST_NAME = /\.(?:ya?ml|json)$|^Kustomization$/i;
 const NEVER_ENTERED = new Set(['.git', 'node_modules', '.terraform']);
 
-const ARCHIVE_NAME = /^[._]*(?:archived?|attic|deprecated|disabled|graveyard|obsolete|old|retired|unused)$/i;
+const ARCHIVE_NAMES = [
+  /^[._]*(?:archive|attic|graveyard)$/i,
+  /(?:^|[._-])(?:archived|deprecated|disabled|obsolete|old|retired|unused)(?:$|[._-])/i,
+  // A live application may well have one of these names, so they count only with a mark.
+  /^[._]+(?:backups?|bak|legacy|trash)$/i,
+];
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'no such file or folder',
@@ -113,7 +118,8 @@ export async function readInputs(
     seen.add(real);
     if (!stats.isDirectory())
       return void inputs.files.push({ ...readInputFile(name, explicit), archive: outerArchive });
-    const archive = !explicit && ARCHIVE_NAME.test(basename(name)) ? absolutePath(name) : outerArchive;
+    const archive =
+      !explicit && ARCHIVE_NAMES.some((pattern) => pattern.test(basename(name))) ? absolutePath(name) : outerArchive;
     for (const entry of attempt(name, () => readdirSync(name)).sort())
       if (!NEVER_ENTERED.has(entry) && !isExcluded(join(name, entry))) visitFound(join(name, entry), archive);
   };

@@ -8,6 +8,10 @@ import type { InputFile } from './input.ts';
 
 const COMMENTED_ENTRY = /^[ \t]{0,80}#[ \t#]{0,80}-[ \t]{1,80}(?:path:[ \t]{1,80})?["']?([\w./-]{1,400})/gm;
 
+function folderOf({ document }: Entry): string {
+  return posix.dirname(document.file.path);
+}
+
 /** The paths that Applications and Flux Kustomizations deploy. */
 function deployedPaths({ document }: Entry): string[] {
   const spec = dig(document.root.value, 'spec', 'template', 'spec') ?? dig(document.root.value, 'spec');
@@ -16,15 +20,37 @@ function deployedPaths({ document }: Entry): string[] {
 }
 
 /** Entries with the same key define, or patch, the same object from the same folder. */
-function keyOf({ role, document: { file, root } }: Entry): string | undefined {
+function keyOf(entry: Entry): string | undefined {
+  const { root } = entry.document;
   const name = textOf(dig(root.value, 'metadata', 'name'));
-  return name ? JSON.stringify([posix.dirname(file.path), role, dig(root.value, 'kind'), name]) : undefined;
+  return name ? JSON.stringify([folderOf(entry), entry.role, dig(root.value, 'kind'), name]) : undefined;
+}
+
+/** The version of an object that `kubectl get` saved. It is NaN for one that was written by hand. */
+function savedVersion({ document }: Entry): number {
+  return Number.parseInt(textOf(dig(document.root.value, 'metadata', 'resourceVersion')), 10);
+}
+
+/** The kustomizations' folders that something in another folder deploys. The root of the repository is not known. */
+function deployedFolders(entries: readonly Entry[]): Set<string> {
+  const built = new Set(entries.filter(({ role }) => role === 'kustomization').map(folderOf));
+  return new Set(
+    entries.flatMap((entry) =>
+      deployedPaths(entry).flatMap((path) => {
+        const folders = ancestorPaths(folderOf(entry)).map((root) => posix.resolve('/', root, `./${path}`));
+        const folder = folders.find((each) => built.has(each));
+        return folder === undefined || ancestorPaths(folderOf(entry)).includes(folder) ? [] : [folder];
+      }),
+    ),
+  );
 }
 
 /** Each answer is the assumption under which a finding would matter after all, or undefined for what is in use. */
 export class Retired {
   private readonly archives = new Set<string>();
   private readonly commentedOut = new Set<string>();
+  private readonly newestSaved = new Map<string | undefined, number>();
+  private readonly deployed: ReadonlySet<string>;
   private readonly listed: ReadonlySet<string | undefined>;
 
   constructor(all: readonly Contents[], consumed: ReadonlySet<InputFile>) {
@@ -36,6 +62,9 @@ export class Retired {
         for (const [, path = ''] of file.text.matchAll(COMMENTED_ENTRY))
           this.commentedOut.add(posix.resolve(posix.dirname(file.path), path));
     }
+    for (const entry of live.filter((each) => savedVersion(each) > 0))
+      this.newestSaved.set(keyOf(entry), Math.max(savedVersion(entry), this.newestSaved.get(keyOf(entry)) ?? 0));
+    this.deployed = deployedFolders(live);
     this.listed = new Set(all.flatMap(({ file, entries }) => (consumed.has(file) ? entries.map(keyOf) : [])));
   }
 
@@ -51,7 +80,11 @@ export class Retired {
     if (file.explicit) return undefined;
     if (this.commentedOut.has(file.path))
       return `${file.name} is applied, although a kustomization has it commented out`;
+    if (this.deployed.has(folderOf(entry)))
+      return `${file.name} is applied, although its folder is deployed by a kustomization that does not list it`;
     const key = keyOf(entry);
+    if (savedVersion(entry) < (this.newestSaved.get(key) ?? 0))
+      return `${file.name} is applied, although its folder holds a later copy from the cluster`;
     return key !== undefined && this.listed.has(key)
       ? `${file.name} is applied, although a kustomization lists another file for the same object`
       : undefined;

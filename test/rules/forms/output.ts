@@ -180,6 +180,12 @@ export const OUTPUT: Forms = {
       'an early failure': discover('if [ ! -f a ]; then exit 1; fi; echo found'),
       'a variable': discover('echo $ARGOCD_ENV_USE'),
       'a failure with a message': discover('if [ -f a ]; then echo yes; else echo no; exit 1; fi'),
+      'a failure in the first branch': discover('if [ -z "$ARGOCD_ENV_USE" ]; then exit 1; else echo yes; fi'),
+      'a failure with a message in the first branch': discover(
+        'if [ ! -f a ]; then echo no; exit 1; else echo yes; fi',
+      ),
+      'silence in the first branch': discover('if [ ! -f a ]; then exit 0; else echo yes; fi'),
+      'an answer only after ||': discover('test ! -f a || echo yes'),
       'an empty answer': discover('if [ -f a ]; then echo yes; else echo; fi'),
       'a filter': discover("find . -name '*.yaml' | grep secret"),
     },
