@@ -31,8 +31,6 @@ export async function openEndpoint(url: URL, options: EndpointOptions): Promise<
   const tls: ConnectionOptions = {
     servername: isIP(name) ? '' : name,
     checkServerIdentity: (_host, certificate) => checkIdentity(name, certificate),
-    // Go trusts every certificate in the CA file, even one that is not a root.
-    allowPartialTrustChain: true,
     ...(options.insecure && { rejectUnauthorized: false }),
   };
   const agent = proxy ? await proxyAgent(proxy, url, POOL, closed) : new client.Agent({ ...POOL, ...tls });
@@ -44,7 +42,10 @@ export async function openEndpoint(url: URL, options: EndpointOptions): Promise<
     // Without this, a request that was aborted by closing would be retried and keep the process alive.
     closed.throwIfAborted();
     const fullPath = path ? url.pathname.replace(/\/$/, '') + path : url.pathname + url.search;
-    return client.request({ ...base, ...request, path: fullPath }).setHeader('user-agent', 'cmp-guard');
+    // Go trusts every certificate in a CA file, even one that is not a root. With no such file, this option would make
+    // Node 20 forget NODE_EXTRA_CA_CERTS.
+    const trust: ConnectionOptions = request.ca ? { allowPartialTrustChain: true } : {};
+    return client.request({ ...base, ...trust, ...request, path: fullPath }).setHeader('user-agent', 'cmp-guard');
   };
 }
 
