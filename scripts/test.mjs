@@ -1,5 +1,5 @@
 // Builds, then runs every check. Arguments go to vitest, as in `npm test -- --project unit`.
-import { ensurePromtool, ensureSandboxTools } from './lib/debian-tools.mjs';
+import { ensureImageTools, ensurePromtool, ensureSandboxTools } from './lib/debian-tools.mjs';
 import { installAndBuild, succeeds } from './lib/setup.mjs';
 import { CLUSTER_TOOLS, ensureTools, HOW_TO_GET_TOOLS } from './lib/tools.mjs';
 import { readReport, reportingTo } from './lib/vitest.mjs';
@@ -16,6 +16,7 @@ for (const check of ['format:check', 'lint', 'typecheck']) {
 
 ensureSandboxTools();
 ensurePromtool();
+ensureImageTools();
 const missing = await ensureTools(['promtool', 'helm3']);
 if (missing.some((tool) => CLUSTER_TOOLS.includes(tool))) process.env.SKIP_CLUSTER_TESTS = 'true';
 if (missing.length > 0 && process.env.CI === 'true') failures.push(`finding ${missing.join(', ')}`);

@@ -15,6 +15,11 @@ export function ensurePromtool() {
   unpack('promtool', [['promtool'], ['prometheus']]);
 }
 
+/** umoci is what the reader of images is compared with. */
+export function ensureImageTools() {
+  unpack('umoci', [['umoci', 'zstd']]);
+}
+
 /** Unpacks the first of these sets of packages that apt has, unless the program is there already. */
 function unpack(program, alternatives) {
   if (existsSync(`${FOLDER}/usr/bin/${program}`) || !existsSync('/usr/bin/apt-get')) return;

@@ -35,6 +35,7 @@ export class Registry {
   readonly contents = new Map<string, Buffer>();
   readonly requests: { method: string; path: string; headers: IncomingHttpHeaders }[] = [];
   readonly server: http.Server;
+  readonly #types = new Map<string, string>();
 
   constructor(keys?: KeyPair) {
     const listener = (request: IncomingMessage, response: ServerResponse): void => {
@@ -60,7 +61,9 @@ export class Registry {
     const body = this.contents.get(id);
     if (!body) return void response.writeHead(404).end();
     const digest = id.includes(':') ? id : sha256(body);
-    response.writeHead(200, { 'docker-content-digest': digest, 'content-length': body.length }).end(body);
+    const type = this.#types.get(digest) ?? 'application/octet-stream';
+    response.writeHead(200, { 'docker-content-digest': digest, 'content-type': type, 'content-length': body.length });
+    response.end(body);
   }
 
   /** How often this blob or manifest was asked for. */
@@ -71,6 +74,7 @@ export class Registry {
   put(mediaType: string, content: Buffer | object, tag?: string): Descriptor {
     const body = Buffer.isBuffer(content) ? content : Buffer.from(JSON.stringify(content));
     for (const id of [sha256(body), tag]) if (id) this.contents.set(id, body);
+    this.#types.set(sha256(body), mediaType);
     return { mediaType, digest: sha256(body), size: body.length };
   }
 

@@ -13,6 +13,8 @@ export async function listArchive(tar: AsyncIterable<Buffer>, limits: ImageLimit
   const writer = new ListingWriter(limits);
   // The types of tar-stream lack this option, which admits the format of before POSIX, as Go does.
   const parser = extract({ allowUnknownFormat: true } as object);
+  // Go ignores a global PAX header. tar-stream would copy it into every later one, and has no option against that.
+  Object.defineProperty(parser, '_paxGlobal', { get: () => null, set: () => {} });
   const closed = new Promise<Error | undefined>((resolve) => {
     parser.on('error', resolve).on('close', () => resolve(undefined));
   });

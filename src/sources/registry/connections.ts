@@ -6,6 +6,7 @@ import { sharedController, untilAborted } from './cancel.ts';
 import { codeOf, ImageReadError } from './error.ts';
 import { isListed } from './hosts.ts';
 import { seconds } from './limits.ts';
+import { canonicalHost } from './name.ts';
 import { Reply } from './reply.ts';
 
 export interface Request {
@@ -54,7 +55,7 @@ export class Connections {
   checkAllowed(url: URL): void {
     const { allowedHosts } = this.#options;
     if (!allowedHosts || isListed(allowedHosts, url)) return;
-    throw new ImageReadError(`the host ${url.host} is not in images.registries`);
+    throw new ImageReadError(`the host ${canonicalHost(url.host)} is not in images.registries`);
   }
 
   /** Sends one request, and follows no redirect. */

@@ -14,9 +14,11 @@ const DOCKER_HUB_KEY = 'https://index.docker.io/v1/';
 /** The logins of `docker login`. This follows docker/cli, cli/config/configfile/file.go. */
 export function dockerLogins(environment: NodeJS.ProcessEnv): CredentialLookup {
   return async (host, _repository, signal) => {
+    const key = host === DOCKER_HUB ? DOCKER_HUB_KEY : host;
+    const given = loginIn(dig(jsonIn(environment.DOCKER_AUTH_CONFIG ?? ''), 'auths', key));
+    if (given) return given;
     const folder = environment.DOCKER_CONFIG || join(environment.HOME || homedir(), '.docker');
     const config = await readConfig(join(folder, 'config.json'));
-    const key = host === DOCKER_HUB ? DOCKER_HUB_KEY : host;
     // An empty name in credHelpers turns credsStore off for that host.
     const helper = textOf(dig(config, 'credHelpers', key) ?? config.credsStore);
     if (helper) return askHelper(helper, key, environment, signal);

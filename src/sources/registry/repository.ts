@@ -13,6 +13,7 @@ import {
   parseManifest,
 } from './manifest.ts';
 import type { ImageName } from './name.ts';
+import { Pace } from './pace.ts';
 import type { Reply } from './reply.ts';
 
 /** What all reads share. */
@@ -29,11 +30,13 @@ export class Repository {
   readonly #services: Services;
   readonly #name: ImageName;
   readonly #signal: AbortSignal;
+  readonly #pace: Pace;
 
   constructor(services: Services, name: ImageName, signal: AbortSignal) {
     this.#services = services;
     this.#name = name;
     this.#signal = signal;
+    this.#pace = new Pace(signal);
   }
 
   /** Always asks the registry. HEAD comes first, as Docker Hub does not count it against the rate limit. */
@@ -66,6 +69,8 @@ export class Repository {
   }
 
   async #document(kind: Query['kind'], digest: string): Promise<Buffer> {
+    // Parsing many documents from memory would otherwise be one turn of the event loop.
+    if (this.#pace.due) await this.#pace.rest();
     const cached = await this.#services.cache.get(`document ${digest}`);
     if (cached) return cached;
     const reply = await this.#get(kind, digest);

@@ -11,6 +11,8 @@ import type { Pace } from './pace.ts';
 const PLAIN_DIRECTORY: ImageEntry = { type: 'directory', mode: 0o755, owner: 0, group: 0 };
 /** The kernel's limit. */
 const MAX_LINKS = 40;
+/** Names that are looked up for one path, which is done in one turn of the event loop. */
+const MAX_STEPS = 1024;
 
 /** The files of an image, as its layers are applied. */
 export class Tree {
@@ -40,12 +42,13 @@ export class Tree {
     }
     if (named === '/') return;
     const path = this.#resolveParent(named);
+    this.#makeDirectory(parentOf(path));
     if (change.type === 'whiteout') return this.#remove([path], this.#written);
     const entry = change.type === 'hardlink' ? this.#targetOf(named, change.target) : change;
-    this.#makeDirectory(parentOf(path));
     // Two directories merge. Anything else replaces what was there.
     if (entry.type !== 'directory' && this.#children.has(path)) await this.#remove([path], undefined);
     this.#put(path, entry);
+    for (let each = path; this.#written && !this.#written.has(each); each = parentOf(each)) this.#written.add(each);
   }
 
   #targetOf(link: string, target: string): ImageEntry {
@@ -65,11 +68,12 @@ export class Tree {
     if (this.entries.get(path)?.type === 'directory') return path;
     const ahead = path.split('/').reverse();
     let real = '/';
-    let links = 0;
+    let [links, steps] = [0, 0];
     for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
       if (name === '' || name === '.') continue;
       const next = name === '..' ? parentOf(real) : join(real, name);
-      if (next.length > PATH_MAX) throw new ImageReadError(`the path ${quote(path)} of a layer is too long for Linux`);
+      if (next.length > PATH_MAX || ++steps > MAX_STEPS)
+        throw new ImageReadError(`the path ${quote(path)} of a layer is too long`);
       const target = this.entries.get(next)?.linksTo;
       if (target === undefined) {
         real = next;
@@ -101,7 +105,6 @@ export class Tree {
       checkLimit(this.#limits, 'nameText', (this.nameText += path.length));
     }
     this.entries.set(path, entry);
-    for (let each = path; this.#written && !this.#written.has(each); each = parentOf(each)) this.#written.add(each);
   }
 
   /** Removes the paths and all below them, but for those that are spared. */
