@@ -41,7 +41,8 @@ export async function assemble(
     for await (const members of membersOf(listing)) {
       for (const { path, change } of members) {
         if (pace.due) await pace.rest();
-        await tree.apply(path, change.type === 'file' ? texts.fit(path, change) : change);
+        const removal = tree.apply(path, change.type === 'file' ? texts.fit(path, change) : change);
+        if (removal) await removal;
       }
     }
   }
