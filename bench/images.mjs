@@ -1,10 +1,12 @@
 // What reading a 1 GB image of 100,000 files costs, beside `curl | tar -t` on its layers.
-import { createReadStream, mkdtempSync } from 'node:fs';
+import { createReadStream, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { importTypeScript } from '../scripts/lib/setup.mjs';
 import { writeLayer } from './lib/large-image.mjs';
+import { sendReviews, varyingWorkload } from './lib/load.mjs';
 import { interleaved, median, printTable, ratio } from './lib/measure.mjs';
+import { CMP_GUARD, withServers } from './lib/servers.mjs';
 
 const { removeFolder, run: runProgram, scratchFolder, succeed } = await importTypeScript('test/support/processes.ts');
 const { Registry } = await importTypeScript('test/registry/registry.ts');
@@ -17,11 +19,11 @@ const LAYERS = [
   [1000, 50e6],
 ];
 const FILES = LAYERS.reduce((sum, [files]) => sum + files, 0);
-const TARGET = { addedMib: 100, timeRatio: 1.5 };
+const TARGET = { addedMib: 100, timeRatio: 1.5, p99Ratio: 2 };
 
-async function bundleReader(folder) {
+async function bundleReaders(folder) {
   await build({
-    entryPoints: ['bench/lib/image-reader.mjs'],
+    entryPoints: ['bench/lib/image-reader.mjs', 'bench/lib/background-reader.mjs'],
     outdir: folder,
     outExtension: { '.js': '.mjs' },
     bundle: true,
@@ -30,7 +32,6 @@ async function bundleReader(folder) {
     platform: 'node',
     banner: { js: "import{createRequire as $require}from'node:module';const require=$require(import.meta.url);" },
   });
-  return join(folder, 'image-reader.mjs');
 }
 
 async function serveImages(folder) {
@@ -56,11 +57,9 @@ async function serveImages(folder) {
   return { registry, images, served };
 }
 
-export async function run() {
-  const folder = scratchFolder();
-  const reader = await bundleReader(folder);
-  const { registry, images, served } = await serveImages(folder);
-
+/** Resolves to the targets that were missed. */
+async function measureReads(folder, { registry, images, served }) {
+  const reader = join(folder, 'image-reader.mjs');
   async function timed(command, args) {
     served.layers = 0;
     const started = performance.now();
@@ -91,32 +90,80 @@ export async function run() {
   const medians = (runs) =>
     Object.fromEntries(Object.keys(runs[0]).map((key) => [key, median(runs.map((each) => each[key]))]));
   const [idle, tarGzip, tarZstd, zstd, gzip, again, sibling] = await interleaved(3, subjects, (f) => f(), medians);
-  registry.close();
-  removeFolder(folder);
 
-  const row = (name, { ms, mib, layers, turnP99, longestTurn }, tar) => [
+  const row = (name, { ms, mib, layers }, tar) => [
     name,
     `${(ms / 1000).toFixed(1)} s`,
     `${(tar.ms / 1000).toFixed(1)} s`,
     ratio(ms, tar.ms),
     `${(mib - idle.mib).toFixed(0)} MiB`,
     layers,
-    `${turnP99.toFixed(1)} ms, ${longestTurn.toFixed(0)} ms`,
   ];
   const megabytes = (field) => Math.round(images.gzip.reduce((sum, layer) => sum + layer[field], 0) / 1e6);
   printTable(`An image of ${FILES} files: ${megabytes('bytes')} MB, and ${megabytes('size')} MB as gzip`, [
-    ['', 'Time', 'curl | tar', 'Ratio', 'Added to an idle Node', 'Layers fetched', 'Turn: p99, longest'],
+    ['', 'Time', 'curl and tar', 'Ratio', 'Added to an idle Node', 'Layers fetched'],
     row('gzip', gzip, tarGzip),
     row('zstd', zstd, tarZstd),
     row('A second run', again, tarGzip),
     row('Another top layer', sibling, tarGzip),
   ]);
 
-  const missed = [
+  return [
     gzip.ms > tarGzip.ms * TARGET.timeRatio && `a read takes over ${TARGET.timeRatio} times as long as tar`,
     gzip.mib - idle.mib > TARGET.addedMib && `a read adds over ${TARGET.addedMib} MiB`,
     again.layers !== 0 && 'a second run fetches a layer',
     sibling.layers !== 1 && 'an image that shares layers does not fetch only its own',
-  ].filter(Boolean);
+  ];
+}
+
+/** Reviews go one after another for as long as a read takes, and then as many with no read. */
+async function measureReviews(folder, { registry }, { start }) {
+  const finished = join(folder, 'finished');
+  const command = (settings) => {
+    const { args, env } = CMP_GUARD.command(settings);
+    const background = { BACKGROUND_MIRROR: registry.url, BACKGROUND_IMAGE: 'app:gzip', BACKGROUND_FILE: finished };
+    return { args: ['--import', join(folder, 'background-reader.mjs'), ...args], env: { ...env, ...background } };
+  };
+  const server = await start({ ...CMP_GUARD, command });
+  const next = varyingWorkload();
+  const send = (count) => sendReviews(server.at('validate'), { count, connections: 1, next });
+  async function sendUntil(done, times) {
+    while (!done()) {
+      const started = performance.now();
+      await send(1);
+      times.push(performance.now() - started);
+    }
+  }
+
+  await send(2000);
+  const [reading, idle] = [[], []];
+  for (let round = 0; round < 3; round++) {
+    process.kill(server.pid, 'SIGUSR2');
+    await sendUntil(() => existsSync(finished), reading);
+    rmSync(finished);
+    await sendUntil(() => idle.length === reading.length, idle);
+  }
+  const at = (times, share) => times.toSorted((a, b) => a - b)[Math.floor(times.length * share)];
+  const row = (name, share) => {
+    const [during, alone] = [at(reading, share), at(idle, share)];
+    return [name, `${during.toFixed(1)} ms`, `${alone.toFixed(1)} ms`, ratio(during, alone)];
+  };
+  printTable(`${reading.length} reviews while the server reads that image`, [
+    ['', 'Reading', 'Not reading', 'Ratio'],
+    row('Median', 0.5),
+    row('p99', 0.99),
+  ]);
+  return [at(reading, 0.99) > at(idle, 0.99) * TARGET.p99Ratio && 'the p99 of reviews more than doubles'];
+}
+
+export async function run() {
+  const folder = scratchFolder();
+  await bundleReaders(folder);
+  const images = await serveImages(folder);
+  const outcomes = await measureReads(folder, images);
+  await withServers(async (servers) => outcomes.push(...(await measureReviews(folder, images, servers))));
+  images.registry.close();
+  removeFolder(folder);
+  const missed = outcomes.filter(Boolean);
   if (missed.length > 0) throw new Error(`Missed: ${missed.join('; ')}.`);
 }
