@@ -1,7 +1,6 @@
 // What reading a 1 GB image of 100,000 files costs, beside `curl | tar -t` on its layers.
 import { createReadStream, existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { importTypeScript } from '../scripts/lib/setup.mjs';
 import { writeLayer } from './lib/large-image.mjs';
 import { sendReviews, varyingWorkload } from './lib/load.mjs';
@@ -9,6 +8,7 @@ import { interleaved, median, printTable, ratio } from './lib/measure.mjs';
 import { CMP_GUARD, withServers } from './lib/servers.mjs';
 
 const { removeFolder, run: runProgram, scratchFolder, succeed } = await importTypeScript('test/support/processes.ts');
+const { bundle } = await importTypeScript('test/registry/bundle.ts');
 const { Registry } = await importTypeScript('test/registry/registry.ts');
 
 /** Files and bytes of each layer. */
@@ -20,19 +20,6 @@ const LAYERS = [
 ];
 const FILES = LAYERS.reduce((sum, [files]) => sum + files, 0);
 const TARGET = { addedMib: 100, timeRatio: 1.5, p99Ratio: 2 };
-
-async function bundleReaders(folder) {
-  await build({
-    entryPoints: ['bench/lib/image-reader.mjs', 'bench/lib/background-reader.mjs'],
-    outdir: folder,
-    outExtension: { '.js': '.mjs' },
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    banner: { js: "import{createRequire as $require}from'node:module';const require=$require(import.meta.url);" },
-  });
-}
 
 async function serveImages(folder) {
   const layers = [];
@@ -158,7 +145,7 @@ async function measureReviews(folder, { registry }, { start }) {
 
 export async function run() {
   const folder = scratchFolder();
-  await bundleReaders(folder);
+  await bundle(['bench/lib/image-reader.mjs', 'bench/lib/background-reader.mjs'], folder);
   const images = await serveImages(folder);
   const outcomes = await measureReads(folder, images);
   await withServers(async (servers) => outcomes.push(...(await measureReviews(folder, images, servers))));

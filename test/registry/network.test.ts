@@ -2,11 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { beforeAll, expect, test } from 'vitest';
 import { makeCertificates } from '../support/https.ts';
 import { fileWriter, run, scratchFolder, succeed } from '../support/processes.ts';
 import { requireTool, toolPath } from '../support/tools.ts';
+import { bundle } from './bundle.ts';
 import { newRegistry } from './readers.ts';
 import type { Registry } from './registry.ts';
 import { archive, file } from './tar.ts';
@@ -17,18 +17,7 @@ const folder = scratchFolder();
 const { authority, leaf } = await makeCertificates(ADDRESS);
 const TRUST = { NODE_EXTRA_CA_CERTS: fileWriter(folder)('ca.pem', authority.cert) };
 
-beforeAll(async () => {
-  await build({
-    entryPoints: ['test/registry/read-once.ts'],
-    outdir: folder,
-    outExtension: { '.js': '.mjs' },
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    banner: { js: "import{createRequire as $require}from'node:module';const require=$require(import.meta.url);" },
-  });
-});
+beforeAll(() => bundle(['test/registry/read-once.ts'], folder));
 
 async function read(env: NodeJS.ProcessEnv, ...args: string[]): Promise<string> {
   const options = { env: { NO_PROXY: '', no_proxy: '', ...env } };

@@ -2,7 +2,7 @@ import { quote } from '../../text/quote.ts';
 import { isDigest } from './digest.ts';
 import { ImageReadError } from './error.ts';
 
-// This follows distribution/reference, regexp.go and normalize.go.
+// This follows distribution/reference, normalize.go.
 
 export const DOCKER_HUB = 'docker.io';
 export const DOCKER_HUB_API = 'registry-1.docker.io';

@@ -3,7 +3,7 @@ import { ImageReadError } from './error.ts';
 import type { Platform } from './manifest.ts';
 import type { Repository } from './repository.ts';
 
-// The spellings and the order of variants follow containerd/platforms, database.go and compare.go.
+// The spellings follow containerd/platforms, database.go.
 
 const ALIASES = new Map([
   ['x86_64', 'amd64'],
