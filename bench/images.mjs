@@ -1,11 +1,10 @@
 // What reading a 1 GB image of 100,000 files costs, beside `curl | tar -t` on its layers.
-import { createReadStream, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { createReadStream, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { importTypeScript } from '../scripts/lib/setup.mjs';
 import { writeLayer } from './lib/large-image.mjs';
-import { sendReviews, varyingWorkload } from './lib/load.mjs';
 import { interleaved, median, printTable, ratio } from './lib/measure.mjs';
-import { CMP_GUARD, withServers } from './lib/servers.mjs';
+import { reviewsDuringRead } from './lib/reviews-during-read.mjs';
 
 const { removeFolder, run: runProgram, scratchFolder, succeed } = await importTypeScript('test/support/processes.ts');
 const { bundle } = await importTypeScript('test/registry/bundle.ts');
@@ -103,52 +102,13 @@ async function measureReads(folder, { registry, images, served }) {
   ];
 }
 
-/** Reviews go one after another for as long as a read takes, and then as many with no read. */
-async function measureReviews(folder, { registry }, { start }) {
-  const finished = join(folder, 'finished');
-  const command = (settings) => {
-    const { args, env } = CMP_GUARD.command(settings);
-    const background = { BACKGROUND_MIRROR: registry.url, BACKGROUND_IMAGE: 'app:gzip', BACKGROUND_FILE: finished };
-    return { args: ['--import', join(folder, 'background-reader.mjs'), ...args], env: { ...env, ...background } };
-  };
-  const server = await start({ ...CMP_GUARD, command });
-  const next = varyingWorkload();
-  const send = (count) => sendReviews(server.at('validate'), { count, connections: 1, next });
-  async function sendUntil(done, times) {
-    while (!done()) {
-      const started = performance.now();
-      await send(1);
-      times.push(performance.now() - started);
-    }
-  }
-
-  await send(2000);
-  const [reading, idle] = [[], []];
-  for (let round = 0; round < 3; round++) {
-    process.kill(server.pid, 'SIGUSR2');
-    await sendUntil(() => existsSync(finished), reading);
-    rmSync(finished);
-    await sendUntil(() => idle.length === reading.length, idle);
-  }
-  const at = (times, share) => times.toSorted((a, b) => a - b)[Math.floor(times.length * share)];
-  const row = (name, share) => {
-    const [during, alone] = [at(reading, share), at(idle, share)];
-    return [name, `${during.toFixed(1)} ms`, `${alone.toFixed(1)} ms`, ratio(during, alone)];
-  };
-  printTable(`${reading.length} reviews while the server reads that image`, [
-    ['', 'Reading', 'Not reading', 'Ratio'],
-    row('Median', 0.5),
-    row('p99', 0.99),
-  ]);
-  return [at(reading, 0.99) > at(idle, 0.99) * TARGET.p99Ratio && 'the p99 of reviews more than doubles'];
-}
-
 export async function run() {
   const folder = scratchFolder();
-  await bundle(['bench/lib/image-reader.mjs', 'bench/lib/background-reader.mjs'], folder);
+  await bundle(['bench/lib/image-reader.mjs'], folder);
   const images = await serveImages(folder);
   const outcomes = await measureReads(folder, images);
-  await withServers(async (servers) => outcomes.push(...(await measureReviews(folder, images, servers))));
+  const p99Ratio = await reviewsDuringRead(folder, images.images.gzip);
+  outcomes.push(p99Ratio > TARGET.p99Ratio && 'the p99 of reviews more than doubles');
   images.registry.close();
   removeFolder(folder);
   const missed = outcomes.filter(Boolean);

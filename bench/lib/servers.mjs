@@ -111,7 +111,7 @@ export async function withServers(work) {
         child.kill('SIGKILL');
         await once(child, 'exit');
       };
-      return { name, pid: child.pid, readyMs: performance.now() - started, at, stop };
+      return { name, pid: child.pid, readyMs: performance.now() - started, at, log, stop };
     }
     await work({ cluster, start });
   } finally {

@@ -25,6 +25,20 @@ mutation:
 # Read the Secrets that plugins take their settings from. This grants `get` on every Secret in argocdNamespaces.
 readSecrets: false
 
+# Read the images of sidecars and init containers from their registries. See docs/images.md.
+images:
+  # The only hosts that the webhook may contact, token services and blob storage included. Empty reads no image.
+  registries: []
+  # A kubernetes.io/dockerconfigjson Secret in the release's namespace.
+  pullSecret: ''
+  # A further certificate authority to trust, as PEM.
+  ca: ''
+  # The URL to read in place of a registry, by host or '*'. Its host must be in `registries`.
+  mirrors: {}
+  # HTTPS_PROXY and NO_PROXY. The API server is always reached directly.
+  proxy: ''
+  noProxy: []
+
 # The config file: `rules` changes severities, and `images` declares what private images hold.
 config: {}
 
@@ -107,6 +121,9 @@ networkPolicy:
   # Some clusters give Pods the API server by name. OpenShift's DNS listens on 5353. With no port, DNS is not allowed.
   dnsTo: []
   dnsPorts: [53, 5353]
+  # Used with images.registries. Name the proxy's port here if there is one.
+  registriesTo: []
+  registryPorts: [443]
 
 # These two need the Prometheus Operator's CRDs.
 serviceMonitor:

@@ -14,7 +14,7 @@ import {
   WORKLOAD_KINDS,
 } from '../model/object.ts';
 import { identityOf } from '../model/object-set.ts';
-import type { ObjectSource } from '../model/source.ts';
+import type { ImageNeed, ImageSource, ObjectSource } from '../model/source.ts';
 import { readRecord } from '../mutation/record.ts';
 import { LIMITS } from '../text/limits.ts';
 import { messageOf, printable, shorten } from '../text/quote.ts';
@@ -119,7 +119,12 @@ function needsFreshReads(
   return denials.length > 0 || patch.length > 0 || (webhook === 'mutate' && mayLackRepair);
 }
 
-export function createReviewer(engine: Engine, source: ObjectSource, settings: ReviewerSettings): Reviewer {
+export function createReviewer(
+  engine: Engine,
+  source: ObjectSource,
+  settings: ReviewerSettings,
+  imagesFor?: (need: ImageNeed) => ImageSource,
+): Reviewer {
   const recent = new RecentReads();
   return async (webhook, request, budgetMs) => {
     const deadline = performance.now() + budgetMs * SHARE_FOR_LOOKUPS;
@@ -135,10 +140,13 @@ export function createReviewer(engine: Engine, source: ObjectSource, settings: R
       recent.forgetIn(object.namespace, (other) => /^(?:ConfigMap|Application)\//.test(other));
     // A stale read could keep an addition that has to go, with no patch to show for it.
     if (webhook === 'mutate' && readRecord(object)) recent.forget(key);
+    // The owner of an Application can do nothing about a host, and a repair must not wait for one.
+    const namesHosts = webhook === 'validate' && !isApplication(object);
+    const images = imagesFor?.({ deadline, decides: !isApplication(object), namesHosts });
     try {
       for (let earlier: ObjectLoader | undefined; ;) {
         const { answers, reused } = recent.open(key, object.namespace);
-        const loader = new ObjectLoader(source, { answers, deadline, mostLookups: LIMITS.lookups });
+        const loader = new ObjectLoader(source, { answers, deadline, mostLookups: LIMITS.lookups, images });
         if (earlier) loader.adoptSearches(earlier);
         earlier = loader;
         const review: ReviewContext = {

@@ -6,9 +6,16 @@ import { expandOperatorResource } from '../model/argocd/operator.ts';
 import { mayRunArgocd, withinLimits } from '../model/context.ts';
 import { dig } from '../model/fields.ts';
 import { valueOf } from '../model/lookup.ts';
-import { isOperatorOwned, isSettings, isWorkload, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import {
+  containersOf,
+  isOperatorOwned,
+  isSettings,
+  isWorkload,
+  type KubeObject,
+  WORKLOAD_KINDS,
+} from '../model/object.ts';
 import { Provenance } from '../model/provenance.ts';
-import { type ObjectReader, unknownReader } from '../model/source.ts';
+import { type ObjectReader, unknownReader, withImages } from '../model/source.ts';
 import { type AdmissionResult, evaluateStored, resultOf, type ReviewContext } from './review-context.ts';
 import { warningsFor } from './wording.ts';
 
@@ -63,6 +70,15 @@ function inLiveWorkloads({ engine, loader, object, previous, budget }: ReviewCon
   };
 }
 
+/** An image that could not be read may have had the same faults as the one that replaces it. */
+function replacesUnreadImage(object: KubeObject, previous: KubeObject, { context }: Evaluation): boolean {
+  if (!isWorkload(previous) || !mayRunArgocd(previous)) return false;
+  const kept = new Set(containersOf(object).map((container) => dig(container, 'image')));
+  return context
+    .workload(previous)
+    .pod.containers.some(({ image, imageName }) => image.isUnread && !kept.has(imageName));
+}
+
 export function validate(review: ReviewContext): AdmissionResult {
   const { engine, object, previous, dryRun, settings } = review;
   const result = resultOf(evaluateWrite(review));
@@ -84,12 +100,19 @@ export function validate(review: ReviewContext): AdmissionResult {
     const before = evaluateStored(review, 'admission', previous);
     const inherited = errorIdentities(before);
     errors = before.complete ? errors.filter((finding) => !inherited.has(identityOfFinding(finding))) : [];
+    if (errors.length > 0 && replacesUnreadImage(object, previous, before)) {
+      const reader = withImages(withObject(review.loader, object), undefined);
+      const withoutImages = errorIdentities(engine.evaluate('admission', [object], reader, review));
+      errors = errors.filter((finding) => withoutImages.has(identityOfFinding(finding)));
+    }
   }
 
   // 4: an error that remains when no other object can be read depends on this object alone.
   const intrinsic =
     isWorkload(object) && errors.length > 0
-      ? errorIdentities(engine.evaluate('admission', [object], unknownReader(), review))
+      ? errorIdentities(
+          engine.evaluate('admission', [object], withImages(unknownReader(), review.loader.image), review),
+        )
       : undefined;
   const dependsOnOtherObject = (finding: Finding): boolean => intrinsic?.has(identityOfFinding(finding)) === false;
   if (dryRun) errors = errors.filter((finding) => !dependsOnOtherObject(finding));

@@ -3,7 +3,7 @@ import { mayRunArgocd } from '../model/context.ts';
 import { dig } from '../model/fields.ts';
 import { type Lookup, valueOf } from '../model/lookup.ts';
 import { isApplication, isSettings, isWorkload, isWorkloadKind, type Kind, type KubeObject } from '../model/object.ts';
-import type { ObjectSource } from '../model/source.ts';
+import type { ImageSource, ObjectSource } from '../model/source.ts';
 import type { Api } from '../sources/cluster/api.ts';
 import { FORBIDDEN } from '../sources/cluster/response.ts';
 import { ClusterSource } from '../sources/cluster/source.ts';
@@ -17,6 +17,7 @@ interface ScanOptions {
   kinds: readonly Kind[];
   readSecrets: boolean;
   onPage: (kind: Kind, count: number) => void;
+  images: ImageSource | undefined;
 }
 
 export interface ClusterScan {
@@ -62,12 +63,12 @@ function failingSource(reason: string): ObjectSource {
 /** Lists the given kinds, passes the objects to `work`, and reports what could not be read. */
 export async function scanCluster<T>(
   api: Api,
-  { namespace, kinds, readSecrets, onPage }: ScanOptions,
+  { namespace, kinds, readSecrets, onPage, images }: ScanOptions,
   work: (scan: ClusterScan) => Promise<T>,
 ): Promise<{ result: T; coverage: Coverage }> {
   const problem = await connectionProblem(api);
   const options = { readSecrets, timeoutMs: TIMEOUT_MS, patient: true, keeps: isRelevant, onPage };
-  const loader = new ObjectLoader(problem ? failingSource(problem) : new ClusterSource(api, options));
+  const loader = new ObjectLoader(problem ? failingSource(problem) : new ClusterSource(api, options), { images });
   const lists = await loader.settle(() => kinds.map((kind) => loader.list(kind, namespace)));
   const objects = lists.flatMap((list) => valueOf(list) ?? []);
   const unlisted = loader.unread;

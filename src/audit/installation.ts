@@ -4,6 +4,7 @@ import type { Crash } from '../engine/evaluation.ts';
 import { describeFinding, type Diagnostic, type Finding, shownObject } from '../engine/finding.ts';
 import type { ObjectLoader } from '../engine/object-loader.ts';
 import { asStored } from '../engine/repair-plan.ts';
+import { imagesWorthReading } from '../engine/unknown-images.ts';
 import { withOperatorWording } from '../model/argocd/operator.ts';
 import { type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
 import { identityOf } from '../model/object-set.ts';
@@ -26,6 +27,7 @@ export interface Audit {
   judged: number;
   wouldDeny: ObjectRules[];
   reliesOnRepairs: ObjectRules[];
+  imagesToRead: string[];
 }
 
 function rulesByObject(pairs: readonly { object: KubeObject; rule: string }[]): ObjectRules[] {
@@ -73,6 +75,7 @@ export async function auditInstallation(
     crashes: evaluation.crashes,
     judged: evaluation.judged,
     wouldDeny: denied,
+    imagesToRead: imagesWorthReading(evaluation.context, findings),
     reliesOnRepairs: rulesByObject([...recorded, ...repairedInPods]),
   };
 }

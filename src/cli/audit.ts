@@ -1,13 +1,16 @@
 import type { Coverage } from '../audit/cluster-scan.ts';
 import { AUDITED_KINDS, auditInstallation, type ObjectRules } from '../audit/installation.ts';
 import { describeFinding } from '../engine/finding.ts';
+import { adviceToReadImages } from '../engine/unknown-images.ts';
 import { arrange } from '../report/arrange.ts';
 import { objectLabel, type Outcome } from '../report/outcome.ts';
 import { printable } from '../text/quote.ts';
 import { withCluster } from './cluster.ts';
 import { buildEngine } from './configuration.ts';
-import type { ClusterFlags, EngineFlags, ReportFlags } from './options.ts';
+import type { ClusterFlags, EngineFlags, ImageFlags, ReportFlags } from './options.ts';
 import { publish } from './publish.ts';
+
+export type AuditFlags = ClusterFlags & EngineFlags & ImageFlags & ReportFlags;
 
 function section(title: string, entries: readonly ObjectRules[]): Outcome['sections'][number] {
   return {
@@ -25,7 +28,7 @@ function scopeOf(namespace: string, judged: number, { listedAll, failure }: Cove
   return namespace && judged === 0 ? `${scope}; choose another with -n, or all with -A` : scope;
 }
 
-export async function audit(flags: ClusterFlags & EngineFlags & ReportFlags): Promise<void> {
+export async function audit(flags: AuditFlags): Promise<void> {
   const engine = buildEngine(flags);
   const { result, namespace, coverage } = await withCluster(flags, AUDITED_KINDS, ({ loader, objects }) =>
     auditInstallation(engine, objects, loader),
@@ -40,7 +43,7 @@ export async function audit(flags: ClusterFlags & EngineFlags & ReportFlags): Pr
     judged,
     details: { wouldDeny, reliesOnRepairs },
     sections: judged > 0 ? sections : [],
-    notChecked: coverage.notChecked,
+    notChecked: [...coverage.notChecked, ...adviceToReadImages(result.imagesToRead)],
     scope: scopeOf(namespace, judged, coverage),
   };
   // If nothing could be listed, print only JSON: the other formats would look like a clean result.

@@ -1,6 +1,7 @@
 import { type Engine, withoutRepeats } from '../engine/engine.ts';
 import type { Finding } from '../engine/finding.ts';
 import { asStored } from '../engine/repair-plan.ts';
+import { adviceToReadImages, imagesWorthReading } from '../engine/unknown-images.ts';
 import { arrange, type Described } from '../report/arrange.ts';
 import { Baseline } from '../report/baseline.ts';
 import type { DiagnosticWithExcerpt } from '../report/outcome.ts';
@@ -9,6 +10,7 @@ import { counted, printable } from '../text/quote.ts';
 import { buildEngine, readTextFile } from './configuration.ts';
 import { exclusionOf } from './exclude.ts';
 import { loadBundle, withFilePosition } from './files.ts';
+import { settleImages } from './images.ts';
 import type { FileFlags, ReportFlags } from './options.ts';
 import { type EvaluationGaps, note, publish } from './publish.ts';
 
@@ -32,7 +34,7 @@ export function judgeBundle(
   bundle: Bundle,
   flags: Partial<CheckFlags>,
   isExcluded: (name: string) => boolean = () => false,
-): EvaluationGaps & { findings: DiagnosticWithExcerpt[]; judged: number } {
+): EvaluationGaps & { findings: DiagnosticWithExcerpt[]; judged: number; imagesToRead: string[] } {
   const evaluations = bundle.scopes.map(({ targets, reader }) => {
     const stored = flags.assumeRepairs ? asStored(engine, targets, reader) : { targets, reader };
     return engine.evaluate('check', stored.targets, stored.reader);
@@ -46,6 +48,7 @@ export function judgeBundle(
     findings: arrange(evaluations.map(({ findings }) => inFiles(withoutRepeats(findings)))),
     unchecked: arrange(evaluations.map(({ unchecked }) => inFiles(unchecked))),
     judged: evaluations.reduce((sum, { judged }) => sum + judged, 0),
+    imagesToRead: evaluations.flatMap(({ context, findings }) => imagesWorthReading(context, findings)),
     crashes: evaluations.flatMap(({ crashes }) => crashes),
   };
 }
@@ -57,7 +60,10 @@ export async function check(paths: readonly string[], flags: CheckFlags): Promis
   const baseline =
     flags.baseline === undefined ? undefined : new Baseline(readTextFile(flags.baseline, 'baseline'), flags.baseline);
   const { bundle } = await loadBundle(paths, flags, isExcluded);
-  const { findings: all, judged, ...gaps } = judgeBundle(engine, bundle, flags, isExcluded);
+  const { result, unreadImages } = await settleImages(flags, (addImages) =>
+    judgeBundle(engine, addImages(bundle), flags, isExcluded),
+  );
+  const { findings: all, judged, imagesToRead, ...gaps } = result;
   const findings = all.filter((finding) => !baseline?.has(finding));
   const { unreadable } = bundle;
   const outcome = {
@@ -65,7 +71,12 @@ export async function check(paths: readonly string[], flags: CheckFlags): Promis
     judged,
     details: { skipped: bundle.skipped },
     sections: [],
-    notChecked: [...unreadable.map(printable), ...bundle.sourceMap.omissions],
+    notChecked: [
+      ...unreadable.map(printable),
+      ...bundle.sourceMap.omissions,
+      ...unreadImages,
+      ...adviceToReadImages(imagesToRead),
+    ],
     scope: scopeOf(bundle, all.length - findings.length),
   };
   // With nothing else to report, a report would look like a clean result.

@@ -1,14 +1,15 @@
 import { type Command, Option } from 'commander';
+import type { AuditFlags } from './audit.ts';
 import type { CheckFlags } from './check.ts';
 import type { FixFlags } from './fix.ts';
+import type { ImageCommandFlags } from './image.ts';
 import {
-  type ClusterFlags,
-  type EngineFlags,
   PATHS_HELP,
-  type ReportFlags,
+  registryOptions,
   withClusterFlags,
   withEngineFlags,
   withExamples,
+  withImageFlags,
   withReportFlags,
 } from './options.ts';
 import type { PluginsFlags } from './plugins.ts';
@@ -27,7 +28,7 @@ export function defineCheck(program: Command): void {
       glob,
     ])
     .action(async (paths: string[], flags: CheckFlags) => (await import('./check.ts')).check(paths, flags));
-  withReportFlags(withEngineFlags(command));
+  withImageFlags(withReportFlags(withEngineFlags(command)));
   withExamples(
     command,
     'cmp-guard check argocd/',
@@ -44,7 +45,11 @@ export function defineFix(program: Command): void {
     .addOption(new Option('--diff', 'print only what would change').conflicts('write'))
     .option('--write', 'change the files')
     .action(async (paths: string[], flags: FixFlags) => (await import('./fix.ts')).fix(paths, flags));
-  withExamples(withEngineFlags(command), 'cmp-guard fix --diff argocd/', 'cmp-guard fix --write values.yaml');
+  withExamples(
+    withImageFlags(withEngineFlags(command)),
+    'cmp-guard fix --diff argocd/',
+    'cmp-guard fix --write values.yaml',
+  );
   command.addHelpText('after', '\nExits with 1 only when it printed a snippet to add by hand, and 2 for bad input.');
 }
 
@@ -52,8 +57,9 @@ export function defineAudit(program: Command): void {
   const command = program
     .command('audit')
     .description('Run every rule on a live cluster. Changes nothing.')
-    .action(async (flags: ClusterFlags & EngineFlags & ReportFlags) => (await import('./audit.ts')).audit(flags));
+    .action(async (flags: AuditFlags) => (await import('./audit.ts')).audit(flags));
   withReportFlags(withClusterFlags(withEngineFlags(command, "the namespace to read (default: the context's)")));
+  withImageFlags(command);
   withExamples(command, 'cmp-guard audit -n argocd', 'kubectl cmp-guard audit -A --format json');
 }
 
@@ -67,7 +73,25 @@ export function definePlugins(program: Command): void {
   withClusterFlags(
     withEngineFlags(command, 'the namespace to read; with files, the namespace for objects that have none'),
   );
+  withImageFlags(command);
   withExamples(command, 'cmp-guard plugins -n argocd', 'cmp-guard plugins values.yaml apps/');
+}
+
+export function defineImage(program: Command): void {
+  const command = program
+    .command('image')
+    .description("Read an image, and print it as an entry for the config file's images.")
+    .argument('<reference>', 'the image, as the manifests name it')
+    .option(
+      '--architecture <name>',
+      'a platform to read; repeatable (default: amd64 and arm64)',
+      (name, earlier?: string[]) => [...(earlier ?? []), name],
+    )
+    .action(async (reference: string, flags: ImageCommandFlags) =>
+      (await import('./image.ts')).image(reference, flags),
+    );
+  for (const option of registryOptions()) command.addOption(option);
+  withExamples(command, 'cmp-guard image registry.example.com/team/render:1 > cmp-guard.yaml');
 }
 
 export function defineExplain(program: Command): void {

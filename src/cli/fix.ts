@@ -14,6 +14,7 @@ import { releaseNamespaces } from '../sources/release-namespace.ts';
 import { counted, listed, printable } from '../text/quote.ts';
 import { judgeBundle } from './check.ts';
 import { buildEngine } from './configuration.ts';
+import { type AddImages, settleImages } from './images.ts';
 import type { FileFlags } from './options.ts';
 import { note, noteCrashes } from './publish.ts';
 
@@ -34,20 +35,20 @@ function snippetFor({ object, additions }: Need, { sourceMap }: Bundle): string 
   return [heading, ...snippet.split('\n')].map(printable).join('\n');
 }
 
-function planIn(engine: Engine, inputs: Inputs, namespace: string | undefined): Planned {
-  const bundle = assemble(inputs, namespace);
+function planIn(engine: Engine, inputs: Inputs, namespace: string | undefined, addImages: AddImages): Planned {
+  const bundle = addImages(assemble(inputs, namespace));
   // A repair could be wrong if a file that belongs to it is missing.
   if (bundle.unreadable[0] !== undefined) throw new Error(bundle.unreadable[0]);
   return { bundle, ...planFix(engine, inputs, bundle, namespace) };
 }
 
 /** A repair needs the workload and its plugin in one namespace, which a release may state on only one of them. */
-function planRelease(engine: Engine, inputs: Inputs): Planned {
+function planRelease(engine: Engine, inputs: Inputs, addImages: AddImages): Planned {
   const namespaces = releaseNamespaces(inputs);
-  const plan = planIn(engine, inputs, namespaces[0]);
+  const plan = planIn(engine, inputs, namespaces[0], addImages);
   if (namespaces.length === 0) return plan;
   const givesTheSame = (namespace: string): boolean =>
-    isDeepStrictEqual([...planIn(engine, inputs, namespace).texts.values()], [...plan.texts.values()]);
+    isDeepStrictEqual([...planIn(engine, inputs, namespace, addImages).texts.values()], [...plan.texts.values()]);
   if (namespaces.length > MOST_NAMESPACES_TRIED || !namespaces.slice(1).every(givesTheSame))
     throw new Error(`the objects that name no namespace could be in ${listed(namespaces, 'or')}; give --namespace.`);
   // The namespace is still a guess, so the result is judged without it.
@@ -68,9 +69,13 @@ export async function fix(paths: readonly string[], flags: FixFlags): Promise<vo
   const engine = buildEngine(flags);
   const inputs = await readInputs(paths, () => process.stdin);
   const isRelease = flags.namespace === undefined && paths.every((path) => path === '-');
-  const { bundle, texts, met, unmet, result } = isRelease
-    ? planRelease(engine, inputs)
-    : planIn(engine, inputs, flags.namespace);
+  const { result: planned, unreadImages } = await settleImages(flags, (addImages) => {
+    const plan = isRelease
+      ? planRelease(engine, inputs, addImages)
+      : planIn(engine, inputs, flags.namespace, addImages);
+    return { ...plan, ...judgeBundle(engine, addImages(plan.result), { assumeRepairs: plan.unmet.length > 0 }) };
+  });
+  const { bundle, texts, met, unmet, result, findings, judged, crashes, unchecked } = planned;
   if (flags.write) saveAll(texts);
   else if (flags.diff) for (const [file, text] of texts) process.stdout.write(maskedDiff(file, text));
   else
@@ -80,8 +85,7 @@ export async function fix(paths: readonly string[], flags: FixFlags): Promise<vo
     );
 
   for (const snippet of new Set(unmet.map((need) => snippetFor(need, bundle)))) process.stderr.write(snippet);
-  const { findings, judged, crashes, unchecked } = judgeBundle(engine, result, { assumeRepairs: unmet.length > 0 });
-  for (const line of [...result.sourceMap.omissions, ...unchecked.map(({ message }) => message)])
+  for (const line of [...result.sourceMap.omissions, ...unreadImages, ...unchecked.map(({ message }) => message)])
     note(`not checked: ${line}`);
   noteCrashes(crashes);
   if (judged === 0 && findings.length === 0) note(nothingJudged(''));

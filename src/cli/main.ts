@@ -2,7 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, printable } from '../text/quote.ts';
-import { defineAudit, defineCheck, defineExplain, defineFix, definePlugins } from './commands.ts';
+import { defineAudit, defineCheck, defineExplain, defineFix, defineImage, definePlugins } from './commands.ts';
 import { withExamples } from './options.ts';
 import { defineServe } from './serve.ts';
 import { defineVerify } from './verify.ts';
@@ -22,7 +22,16 @@ const program = new Command('cmp-guard')
   .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
   .exitOverride();
 withExamples(program, 'cmp-guard check argocd/', 'cmp-guard audit -n argocd');
-for (const define of [defineCheck, defineFix, defineAudit, definePlugins, defineExplain, defineServe, defineVerify])
+for (const define of [
+  defineCheck,
+  defineFix,
+  defineAudit,
+  definePlugins,
+  defineImage,
+  defineExplain,
+  defineServe,
+  defineVerify,
+])
   define(program);
 
 try {

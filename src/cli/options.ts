@@ -7,7 +7,16 @@ export interface EngineFlags {
   argocdVersion?: string;
 }
 
-export interface FileFlags extends EngineFlags {
+export interface RegistryFlags {
+  registryMirror?: ReadonlyMap<string, URL>;
+  cacheDir?: string;
+}
+
+export interface ImageFlags extends RegistryFlags {
+  readImages?: boolean;
+}
+
+export interface FileFlags extends EngineFlags, ImageFlags {
   namespace?: string;
 }
 
@@ -42,6 +51,31 @@ export function withEngineFlags(
     .addOption(
       new Option('--config <file>', 'rule severities and the contents of private images').env('CMP_GUARD_CONFIG'),
     );
+}
+
+/** The text is never echoed, as a URL may hold a password. */
+function addMirror(text: string, earlier: RegistryFlags['registryMirror'] = new Map()): Map<string, URL> {
+  const [, host = '', target = ''] = /^(\*|[\w.:[\]-]+)=(https?:\/\/.+)$/.exec(text) ?? [];
+  const url = URL.canParse(target) ? new URL(target) : undefined;
+  if (!url) throw new Error('--registry-mirror takes HOST=URL, such as docker.io=https://mirror.example.com.');
+  if (url.username || url.password)
+    throw new Error('--registry-mirror takes no login in its URL; use "docker login" for the mirror.');
+  return new Map(earlier).set(host, url);
+}
+
+export function registryOptions(): Option[] {
+  return [
+    new Option(
+      '--registry-mirror <host=url>',
+      'read this URL in place of a registry, or of all with *; repeatable',
+    ).argParser(addMirror),
+    new Option('--cache-dir <directory>', 'where to keep what was read of images'),
+  ];
+}
+
+export function withImageFlags(command: Command): Command {
+  command.option('--read-images', 'read the images of sidecars and init containers from their registries');
+  return registryOptions().reduce((sum, option) => sum.addOption(option), command);
 }
 
 export function withReportFlags(command: Command): Command {

@@ -7,6 +7,7 @@ import { paintFor } from '../report/style.ts';
 import { printable } from '../text/quote.ts';
 import { buildEngine } from './configuration.ts';
 import { loadBundle } from './files.ts';
+import { settleImages } from './images.ts';
 import type { ClusterFlags, FileFlags } from './options.ts';
 import { note } from './publish.ts';
 
@@ -29,11 +30,13 @@ async function fromCluster(engine: Engine, flags: PluginsFlags): Promise<Found> 
 
 async function fromFiles(engine: Engine, paths: readonly string[], flags: PluginsFlags): Promise<Found> {
   const { bundle } = await loadBundle(paths, flags);
-  const entries = bundle.scopes.flatMap(({ targets, reader }) => inventory(engine.context(reader, targets)));
+  const { result: entries, unreadImages } = await settleImages(flags, (addImages) =>
+    addImages(bundle).scopes.flatMap(({ targets, reader }) => inventory(engine.context(reader, targets))),
+  );
   return {
     // Overlays that share a base give the same entry, so remove duplicates.
     entries: [...new Map(entries.map((entry) => [JSON.stringify(entry), entry])).values()],
-    notChecked: [...bundle.unreadable.map(printable), ...bundle.sourceMap.omissions],
+    notChecked: [...bundle.unreadable.map(printable), ...bundle.sourceMap.omissions, ...unreadImages],
     ...(bundle.unreadable[0] !== undefined && { failure: bundle.unreadable[0], listedAny: entries.length > 0 }),
   };
 }

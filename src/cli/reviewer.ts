@@ -3,6 +3,7 @@ import { createReviewer } from '../admission/reviewer.ts';
 import { unknownReader } from '../model/source.ts';
 import type { Api } from '../sources/cluster/api.ts';
 import { ClusterSource } from '../sources/cluster/source.ts';
+import type { ReviewImages } from '../sources/registry/review-images.ts';
 import { buildEngine } from './configuration.ts';
 
 export interface ReviewerOptions extends ReviewerSettings {
@@ -12,6 +13,7 @@ export interface ReviewerOptions extends ReviewerSettings {
   applicationNamespaces?: string[];
   readSecrets: boolean;
   configFile?: string;
+  images?: ReviewImages | undefined;
   onLookupFailure?: (kind: string) => void;
 }
 
@@ -20,7 +22,7 @@ const LOOKUP_TIMEOUT_MS = 3000;
 const LIST_LIMITS = { objects: 5000, keptMib: 64 };
 
 export function buildReviewer(options: ReviewerOptions): Reviewer {
-  const { api, namespaces, applicationNamespaces, readSecrets, onLookupFailure: onFailure } = options;
+  const { api, namespaces, applicationNamespaces, readSecrets, images, onLookupFailure: onFailure } = options;
   const source = api
     ? new ClusterSource(api, {
         namespaces,
@@ -31,5 +33,10 @@ export function buildReviewer(options: ReviewerOptions): Reviewer {
         listLimits: LIST_LIMITS,
       })
     : unknownReader('it has no cluster to ask');
-  return createReviewer(buildEngine({ config: options.configFile }), source, options);
+  return createReviewer(
+    buildEngine({ config: options.configFile }),
+    source,
+    options,
+    images && ((need) => images.forReview(need)),
+  );
 }

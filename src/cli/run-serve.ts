@@ -12,6 +12,7 @@ import { keepChecking, type LoopEvents } from '../tls/source.ts';
 import { buildReviewer } from './reviewer.ts';
 import type { ServeOptions } from './serve.ts';
 import { certificateSource, clientPolicy } from './serve-certificates.ts';
+import { openRegistries } from './serve-images.ts';
 
 /** How long requests in flight get to finish. With the shutdown delay it fits in a Pod's 30 s of grace. */
 const CLOSE_TIMEOUT_MS = 15_000;
@@ -25,10 +26,12 @@ export async function runServe(options: ServeOptions): Promise<void> {
   const api = options.kubeconfig || options.inCluster ? await connect(options) : undefined;
   const source = certificateSource(options, api);
   const settings = { mode, mutate, mutateToken, readSecrets, namespaces, applicationNamespaces };
+  const registry = await openRegistries(options, metrics, log);
   const reviewer = buildReviewer({
     ...settings,
     api,
     configFile: options.config,
+    images: registry?.images,
     onLookupFailure: (kind) => metrics.lookupFailures.inc({ kind }),
   });
   const webhook = createWebhookServer({ reviewer, health, metrics, log, clients: clientPolicy(options) });
@@ -52,6 +55,7 @@ export async function runServe(options: ServeOptions): Promise<void> {
     await webhook.app.close();
     clearTimeout(cutOff);
     await status?.close();
+    await registry?.close();
     api?.close();
   }
   log.info('stopped');

@@ -2,10 +2,12 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ReviewerSettings } from '../admission/review.ts';
 import { parseDuration } from '../server/duration.ts';
 import type { ConnectOptions } from '../sources/cluster/connect.ts';
-import { withExamples } from './options.ts';
+import { type RegistryFlags, registryOptions, withExamples } from './options.ts';
 
 /** Durations are in milliseconds. */
-export interface ServeOptions extends ReviewerSettings, ConnectOptions {
+export interface ServeOptions extends ReviewerSettings, ConnectOptions, RegistryFlags {
+  imageRegistries?: string[];
+  imagePullSecretFile?: string;
   config?: string;
   readSecrets: boolean;
   namespaces?: string[];
@@ -47,6 +49,11 @@ export function defineServe(program: Command): void {
     list('--application-namespaces', 'other namespaces that hold Applications'),
   ]);
   addGroup(command, 'Cluster (without one, related objects such as ConfigMaps cannot be read):', clusterOptions());
+  addGroup(command, 'Images:', [
+    list('--image-registries', 'read images, and contact only these hosts for it (default: read none)'),
+    new Option('--image-pull-secret-file <file>', 'the .dockerconfigjson of a pull Secret'),
+    ...registryOptions(),
+  ]);
   addGroup(command, 'Server:', [
     new Option('--host <address>', 'address to listen on; :: for all').default('127.0.0.1'),
     new Option('--port <port>', 'HTTPS port for reviews and probes').argParser(parsePort).default(8443),

@@ -42,6 +42,7 @@ const FIELDS = [
   'user',
   'env',
   'entrypoint',
+  'contents',
 ];
 
 function schemaError(value: unknown): { path: Path; message: string } | undefined {
@@ -55,7 +56,7 @@ function schemaError(value: unknown): { path: Path; message: string } | undefine
     allowed.length > 0
       ? `must be ${listed(allowed, 'or')}`
       : error.keyword === 'not'
-        ? 'must be the text of a plugin.yaml, or false'
+        ? `must be ${path.at(-1) === 'plugin' ? 'the text of a plugin.yaml' : 'a list'}, or false`
         : error.message?.replace(',null', '');
   return { path, message: `${formatPath(path) || 'the file'} ${cause}.` };
 }
@@ -70,7 +71,11 @@ function semanticError(file: ConfigFile): { path: Path; message: string } | unde
       : `there is no rule ${quote(stray)}.${didYouMean(stray, ids)}`;
     return { path: ['rules', stray], message };
   }
-  for (const [index, { plugin, from }] of images.entries()) {
+  for (const [index, declared] of images.entries()) {
+    const { plugin, from, contents } = declared;
+    const beside = contents && Object.keys(declared).find((field) => field !== 'match' && field !== 'contents');
+    if (beside)
+      return { path: ['images', index, beside], message: `"contents" says all about the image; remove "${beside}".` };
     const fault = plugin ? loadDefinition(plugin).fault : undefined;
     if (fault)
       return {

@@ -14,6 +14,7 @@ import { identityOf } from '../model/object-set.ts';
 import type { Definition } from '../model/plugin/definition.ts';
 import type { Plugin } from '../model/plugin/plugin.ts';
 import type { Container } from '../model/pod/container.ts';
+import { isInImage } from '../model/pod/image-file.ts';
 import type { Run } from '../model/run/call.ts';
 import type { Hook, Hooks, Report, Rule, RuleDescription, Subjects } from '../rules/rule.ts';
 import { type Evidence, PROVED } from '../text/evidence.ts';
@@ -69,6 +70,9 @@ export function select(rules: readonly Rule[], overrides: Config['rules']): Sele
 function keyOfDefinition({ ref, key }: Definition): string {
   return `${identityOf(ref.object)}/${key}`;
 }
+
+/** Such a command has no line in the manifests, so its findings point to the `image` field. */
+const IN_IMAGE_SCRIPT = ' That command is in a file of the image.';
 
 /** The object, container and definition that a rule is running on. */
 interface RuleContext {
@@ -269,7 +273,9 @@ export class Evaluation {
       cause: report.cause,
       stage,
       isRisk: report.evidence === 'risk',
-      message: printMessage(report.message, fieldNamesOf(target)),
+      message:
+        printMessage(report.message, fieldNamesOf(target)) +
+        (isInImage(at) && at.offset !== undefined ? IN_IMAGE_SCRIPT : ''),
       assumes,
       fix: printMessage(report.fix, fieldNamesOf(target)),
       snippet,

@@ -1,13 +1,22 @@
 import { type Lookup, present } from '../model/lookup.ts';
 import type { Kind, KubeObject } from '../model/object.ts';
-import type { Access, AccessQuestion, Answer, ObjectReader, ObjectSource, Search } from '../model/source.ts';
+import type {
+  Access,
+  AccessQuestion,
+  Answer,
+  ImageSource,
+  ObjectReader,
+  ObjectSource,
+  Search,
+} from '../model/source.ts';
 import { LIMITS } from '../text/limits.ts';
+import { shorten } from '../text/quote.ts';
 
 /** The answers of a source so far, by question. Several reviews may share them. */
 export type Answers = Map<string, Answer<unknown>>;
 
 export interface Unread {
-  /** Undefined for an access review. */
+  /** Undefined for an access review or an image. */
   kind: Kind | undefined;
   what: string;
   reason: string;
@@ -25,6 +34,7 @@ export interface ObjectLoaderOptions {
   /** On the clock of `performance.now()`. */
   deadline?: number;
   mostLookups?: number;
+  images?: ImageSource | undefined;
 }
 
 /**
@@ -33,6 +43,9 @@ export interface ObjectLoaderOptions {
  */
 export class ObjectLoader implements ObjectReader {
   readonly answers: Answers;
+  readonly image: ObjectReader['image'];
+  /** Not shared with other reviews, because a tag may have moved. */
+  private readonly imageAnswers: Answers = new Map();
   private open = new Set<Promise<unknown>>();
   private searches: (() => unknown)[] = [];
   private readonly searched: string[] = [];
@@ -44,6 +57,14 @@ export class ObjectLoader implements ObjectReader {
     private readonly options: ObjectLoaderOptions = {},
   ) {
     this.answers = options.answers ?? new Map();
+    const { images } = options;
+    this.image =
+      images &&
+      ((question) => {
+        const what = `image ${shorten(question.reference, 120)}`;
+        const key = `${question.reference} ${question.nodes.join()}`;
+        return this.ask(undefined, what, () => images(question), key, this.imageAnswers);
+      });
   }
 
   /** What the last computation asked for and did not get. */
@@ -123,15 +144,21 @@ export class ObjectLoader implements ObjectReader {
     clearTimeout(timer);
   }
 
-  private ask<T>(kind: Kind | undefined, what: string, send: () => Answer<T>, key = what): Lookup<T> {
-    let answer = this.answers.get(key) as Answer<T> | undefined;
+  private ask<T>(
+    kind: Kind | undefined,
+    what: string,
+    send: () => Answer<T>,
+    key = what,
+    answers = this.answers,
+  ): Lookup<T> {
+    let answer = answers.get(key) as Answer<T> | undefined;
     if (!answer && this.asked >= (this.options.mostLookups ?? Infinity)) answer = TOO_MANY;
     else if (!answer && performance.now() >= (this.options.deadline ?? Infinity)) answer = PENDING;
     else if (!answer) {
       this.asked++;
       answer = send();
-      if (answer instanceof Promise) answer = answer.then((lookup) => (this.answers.set(key, lookup), lookup));
-      this.answers.set(key, answer);
+      if (answer instanceof Promise) answer = answer.then((lookup) => (answers.set(key, lookup), lookup));
+      answers.set(key, answer);
     }
     if (answer instanceof Promise) this.open.add(answer);
     return this.noted(kind, what, answer instanceof Promise ? PENDING : answer);
@@ -163,5 +190,6 @@ export function withObject(reader: ObjectReader, ...objects: KubeObject[]): Obje
       return present([...stored.value.filter((other) => !find(kind, other.namespace, other.name)), ...own]);
     },
     can: (question) => reader.can(question),
+    image: reader.image,
   };
 }

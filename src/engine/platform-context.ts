@@ -10,6 +10,7 @@ function withoutApplications(reader: ObjectReader): ObjectReader {
     get: (kind, namespace, name) => reader.get(kind, namespace, name),
     list: (kind, ...rest) => (kind.startsWith('Application') ? present([]) : reader.list(kind, ...rest)),
     can: (question) => reader.can(question),
+    image: reader.image,
   };
 }
 

@@ -43,13 +43,17 @@ export function verdictOn(
 ): Verdict {
   if (evidence === 'advice' || rule.severity === 'info') return { severity: 'info', assumes: [], allowsRepair: false };
   const retired = target.derived?.retired ?? at.object.derived?.retired;
-  if (retired) return { severity: 'info', assumes: [retired], allowsRepair: false };
-  if (evidence === 'risk') return { severity: 'warning', assumes: [], allowsRepair: false };
+  const asRetired: Verdict | undefined = retired
+    ? { severity: 'info', assumes: [retired], allowsRepair: false }
+    : undefined;
+  if (evidence === 'risk') return asRetired ?? { severity: 'warning', assumes: [], allowsRepair: false };
   const { proved, assumes, allowsRepair } = Evidence.all(
     evidence,
     premise,
     basisOf(target),
     deployedTogether(target, at.object),
   );
-  return { severity: proved ? rule.severity : 'warning', assumes, allowsRepair };
+  const severity = proved ? rule.severity : 'warning';
+  // That a file is out of use is a guess, and a guess must not let a proved fault through.
+  return (severity === 'warning' && asRetired) || { severity, assumes, allowsRepair };
 }

@@ -2,6 +2,7 @@ import { baseName, CONFIG_DIRECTORY, isWithin } from '../model/paths.ts';
 import { type Image, type Presence, UNKNOWN_IMAGE } from '../model/pod/image.ts';
 import { matchesWildcard } from '../text/wildcard.ts';
 import { ANY_BASE_PROGRAMS } from './base-programs.ts';
+import type { DeclaredContents } from './declared-contents.ts';
 import { isOnUsualPath, PATH_ONLY } from './layout.ts';
 import { parseReference } from './reference.ts';
 
@@ -14,6 +15,7 @@ export interface ImageDeclaration {
   user?: number;
   env?: Record<string, string>;
   entrypoint?: string[];
+  contents?: DeclaredContents;
 }
 
 const BASE_PROGRAMS = new Set(ANY_BASE_PROGRAMS);
@@ -22,7 +24,8 @@ export function declarationFor(
   reference: string,
   declarations: readonly ImageDeclaration[],
 ): ImageDeclaration | undefined {
-  const { repository, tag } = parseReference(reference);
+  const { repository, tag: writtenTag } = parseReference(reference);
+  const tag = writtenTag || (reference.includes('@') ? '' : 'latest');
   const [untagged = ''] = reference.split(/@|:(?=[^/]*$)/);
   const spellings = [reference, untagged, `${untagged}:${tag}`, repository, `${repository}:${tag}`];
   return declarations.find(({ match }) => spellings.some((spelling) => matchesWildcard(match, spelling)));

@@ -27,6 +27,9 @@ const ENV = new Map([
   ['DEBIAN_FRONTEND', 'noninteractive'],
 ]);
 
+// The image is built on Ubuntu, and installs no musl.
+const MUSL_LOADER = /^\/lib\/ld-musl-\w+\.so\.1$/;
+
 const PROVEN_LAYOUT = linuxLayout(ARGOCD_BASE_PROGRAMS, 'absent');
 const LIKELY_LAYOUT = linuxLayout(ARGOCD_BASE_PROGRAMS, 'unlikely');
 
@@ -42,6 +45,7 @@ function isUserCertificate(path: string): boolean {
 
 function holds(path: string, proven: boolean): Presence {
   if (isUserCertificate(path)) return proven ? 'absent' : 'unlikely';
+  if (MUSL_LOADER.test(path)) return proven ? 'absent' : 'unlikely';
   // These programs exist only in this directory, so a volume mounted over it hides them.
   if (path.startsWith(LOCAL_DIRECTORY) && LOCAL_PROGRAMS.has(path.slice(LOCAL_DIRECTORY.length))) return 'present';
   if (isWithin(path, '/app') || /^\/home\/argocd\/\.(?:bash\w+|profile)$/.test(path)) return 'unknown';

@@ -26,6 +26,12 @@ export class Budget {
     return this.steps < this.limits.steps / 10;
   }
 
+  /** Whether an optional script can be followed, with most of the budget left for the rest. */
+  hasRoomFor(text: string): boolean {
+    const characters = this.characters + (this.texts.has(text) ? 0 : text.length);
+    return this.steps < this.limits.steps / 4 && characters < this.limits.characters / 8;
+  }
+
   spend(work: Work, count: number = 1): void {
     this.steps += COSTS[work] * count;
     if (this.steps > this.limits.steps)

@@ -1,4 +1,4 @@
-import type { ImageLookup } from './pod/image.ts';
+import type { ImageLookup } from './pod/template.ts';
 import type { ProgramLookup } from './run/call.ts';
 import type { Version } from './version.ts';
 

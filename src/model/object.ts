@@ -46,7 +46,7 @@ export interface Derivation {
   basis?: Evidence | undefined;
   /** Evidence that the real object has nothing more than this one, which was built on the default Argo CD manifests. */
   isWhole?: Evidence;
-  /** Its file seems to be out of use, so findings are advice. Holds the assumption under which they would matter. */
+  /** Its file seems to be out of use, so warnings are advice. Holds the assumption under which they would matter. */
   retired?: string | undefined;
   /** Its kustomization has a remote base other than Argo CD's own, which may hold any related object. */
   besideRemoteBase?: boolean;

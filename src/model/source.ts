@@ -1,5 +1,6 @@
 import type { Lookup } from './lookup.ts';
 import type { Kind, KubeObject } from './object.ts';
+import type { Image } from './pod/image.ts';
 
 /** May a ServiceAccount do this to a resource of the core group? */
 export interface AccessQuestion {
@@ -29,12 +30,23 @@ export interface Search {
   deadline?: number | undefined;
 }
 
+/** What does this image hold? */
+export interface ImageQuestion {
+  reference: string;
+  /** The architectures that the pod may be scheduled on. Empty when it does not say. */
+  nodes: readonly string[];
+  /** cmp-guard knows what is usual for this image, and can do without the answer. */
+  isOptional: boolean;
+}
+
 /** How rules read related objects. Every call is synchronous and does no I/O. */
 export interface ObjectReader {
   get(kind: Kind, namespace: string, name: string): Lookup<KubeObject>;
   /** An empty namespace means all of them. */
   list(kind: Kind, namespace: string, search?: Search): Lookup<readonly KubeObject[]>;
   can(question: AccessQuestion): Lookup<Access>;
+  /** Undefined unless images are read. */
+  image?: ((question: ImageQuestion) => Lookup<Image>) | undefined;
 }
 
 export type Answer<T> = Lookup<T> | Promise<Lookup<T>>;
@@ -44,6 +56,29 @@ export interface ObjectSource {
   get(kind: Kind, namespace: string, name: string): Answer<KubeObject>;
   list(kind: Kind, namespace: string, search?: Search): Answer<readonly KubeObject[]>;
   can(question: AccessQuestion): Answer<Access>;
+}
+
+/** Supplies images. The promise never rejects. */
+export type ImageSource = (question: ImageQuestion) => Answer<Image>;
+
+/** How one admission review needs its images. */
+export interface ImageNeed {
+  /** On the clock of `performance.now()`. */
+  deadline: number;
+  /** The review may deny or patch, so each tag must be resolved for it. */
+  decides: boolean;
+  /** Whether a registry that may not be contacted is worth a warning. */
+  namesHosts: boolean;
+}
+
+/** The same objects, with the images of another reader. */
+export function withImages(reader: ObjectReader, image: ObjectReader['image']): ObjectReader {
+  return {
+    get: (kind, namespace, name) => reader.get(kind, namespace, name),
+    list: (kind, namespace, search) => reader.list(kind, namespace, search),
+    can: (question) => reader.can(question),
+    image,
+  };
 }
 
 /** A reader that answers `unknown` to everything. */

@@ -29,3 +29,9 @@ export function hasKnownFlags(call: Pick<Call, 'resolution'>, name: string): Evi
   const bundled = isBundled(call) ? binaryOf(call)?.imageOf?.imageEvidence : undefined;
   return bundled ?? Evidence.assumed(`this release of ${name} has the same flags as the releases that Argo CD ships`);
 }
+
+/** Whether a call runs a program of an image whose release of it is recent. A listing does not tell the release. */
+export function isFromKnownImage(call: Pick<Call, 'resolution'>, name: string): boolean {
+  const image = binaryOf(call)?.imageOf?.image;
+  return !image?.listing && image?.holds(`/usr/local/bin/${name}`) === 'present';
+}

@@ -4,7 +4,7 @@ import { type CommandLine, mayBeFlag } from '../model/run/flags.ts';
 import { assumedUnless, PROVED } from '../text/evidence.ts';
 import { quote } from '../text/quote.ts';
 import { isKnown } from '../text/unknown.ts';
-import { binaryOf, hasKnownFlags } from './build.ts';
+import { hasKnownFlags, isFromKnownImage } from './build.ts';
 import { flagErrors } from './cobra.ts';
 import { FLAGS, isTemplate, isValidReleaseName, lineOf, majorVersion, releaseNameOf } from './helm-command-line.ts';
 import { subcommandErrors } from './helm-plugins.ts';
@@ -83,7 +83,7 @@ export function* usageErrors(call: Call): Generator<UsageError> {
   const [unknownFlag] = line.unknownFlags;
   if (unknownFlag?.text === '--name') {
     // Only Helm 2 has --name (v2.17.0, cmd/helm/template.go), and no known image ships Helm 2.
-    const modern = (major ?? 0) > 2 || binaryOf(call)?.imageOf?.image.holds('/usr/local/bin/helm') === 'present';
+    const modern = (major ?? 0) > 2 || isFromKnownImage(call, 'helm');
     const message = 'helm template has no --name flag since Helm 3, and stops with "unknown flag: --name".';
     if (major !== 2)
       yield {

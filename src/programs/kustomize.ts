@@ -11,7 +11,7 @@ import { closest } from '../text/suggest.ts';
 import { isKnown, UNKNOWN } from '../text/unknown.ts';
 import { words } from '../text/words.ts';
 import { CHATTER, fill, MANIFESTS, mayBeStdout, mayFill, mayHoldFlags, POSSIBLE_CHATTER } from './basics.ts';
-import { binaryOf, downloadedVersion, hasKnownFlags } from './build.ts';
+import { downloadedVersion, hasKnownFlags, isFromKnownImage } from './build.ts';
 import { flagErrors, subcommandOf } from './cobra.ts';
 
 // The flags of `kustomize build` in versions 4 and 5, including hidden and deprecated ones. See kustomize v5.8.1,
@@ -44,8 +44,7 @@ export function* buildErrors(line: CommandLine, binary: Pick<Call, 'resolution'>
   if (version !== undefined && !since(version, '4.0')) return;
   // Old releases spell flags with underscores (v3.10.0, kustomize/commands/build/flagloadrestrictor.go). No known image
   // ships one.
-  const modern =
-    version !== undefined || binaryOf(binary)?.imageOf?.image.holds('/usr/local/bin/kustomize') === 'present';
+  const modern = version !== undefined || isFromKnownImage(binary, 'kustomize');
   const oldSpelling = FLAGS.has(line.unknownFlags[0]?.text.replaceAll('_', '-') ?? '');
   const isModern = assumedUnless(modern, 'this kustomize is of version 4 or later');
   yield* flagErrors('kustomize build', line, FLAGS, oldSpelling ? isModern : hasKnownFlags(binary, 'kustomize'));

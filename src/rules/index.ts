@@ -44,13 +44,16 @@ import { downloadWrongArchitecture } from './tools/download-wrong-architecture.t
 import { fileNotFound } from './tools/file-not-found.ts';
 import { fileUnreadable } from './tools/file-unreadable.ts';
 import { gpgHomeNotWritable } from './tools/gpg-home-not-writable.ts';
+import { homeNotWritable } from './tools/home-not-writable.ts';
 import { imageLacksCaBundle } from './tools/image-lacks-ca-bundle.ts';
 import { initNotRepeatable } from './tools/init-not-repeatable.ts';
 import { mountedFileMissing } from './tools/mounted-file-missing.ts';
 import { pathNotWritable } from './tools/path-not-writable.ts';
+import { programLoaderMissing } from './tools/program-loader-missing.ts';
 import { programNeedsMusl } from './tools/program-needs-musl.ts';
 import { programNotExecutable } from './tools/program-not-executable.ts';
 import { programNotFound } from './tools/program-not-found.ts';
+import { programWrongArchitecture } from './tools/program-wrong-architecture.ts';
 import { repositoryScriptNotExecutable } from './tools/repository-script-not-executable.ts';
 import { versionVariableUnused } from './tools/version-variable-unused.ts';
 import { variableKeyMissing } from './variables/variable-key-missing.ts';
@@ -77,6 +80,7 @@ import { vaultMountPathInvalid } from './vault/vault-mount-path-invalid.ts';
 import { claimLacksFsGroup } from './wiring/claim-lacks-fsgroup.ts';
 import { execTimeoutIgnored } from './wiring/exec-timeout-ignored.ts';
 import { gitCredentialsUnreachable } from './wiring/git-credentials-unreachable.ts';
+import { imageWrongArchitecture } from './wiring/image-wrong-architecture.ts';
 import { mountImpossible } from './wiring/mount-impossible.ts';
 import { neighbourAbsent } from './wiring/neighbour-absent.ts';
 import { pluginFileMissing } from './wiring/plugin-file-missing.ts';
@@ -112,6 +116,7 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     neighbourAbsent,
     pluginFileMissing,
     rootImageRefused,
+    imageWrongArchitecture,
     serverBinaryMissing,
     serverCommandInvalid,
     serverTooOld,
@@ -138,7 +143,10 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     initNotRepeatable,
     mountedFileMissing,
     pathNotWritable,
+    programLoaderMissing,
     programNeedsMusl,
+    programWrongArchitecture,
+    homeNotWritable,
     programNotExecutable,
     programNotFound,
     repositoryScriptNotExecutable,

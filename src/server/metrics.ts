@@ -14,6 +14,7 @@ export class Metrics {
   readonly #ignored = this.#counter('ignored', 'Findings suppressed by a cmp-guard/ignore annotation.', 'rule');
   readonly #crashes = this.#counter('rule_crashes', 'Rules that threw and were skipped.', 'rule');
   readonly lookupFailures = this.#counter('lookup_failures', 'Reads of the API server that failed.', 'kind');
+  readonly imageFailures = this.#counter('image_failures', 'Images that could not be looked up or read.');
   readonly refusals = this.#counter('refused_requests', 'Requests answered with an HTTP error.', 'code');
   readonly waiting = this.#counter('wait_seconds', 'Time that large reviews waited for room before they were read.');
   readonly certificateFailures = this.#counter('certificate_check_failures', 'Certificate checks that failed.');

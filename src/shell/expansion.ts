@@ -131,7 +131,7 @@ export class Expansion {
     if (!scope.binds(name)) {
       host.read({ name, offset, quoted, guarded, certain: role.certain, ...this.argumentOf });
       // A variable that no manifest sets may still come from the image, a Service or a webhook.
-      return scope.get(name) ?? UNKNOWN;
+      return scope.get(name) ?? (host.lacksVariable(name) ? undefined : UNKNOWN);
     }
     // An unquoted copy splits into words like the original, so report it as a read of the original.
     const origin = this.argumentOf.program && !quoted ? scope.originOf(name) : undefined;

@@ -53,6 +53,11 @@ export class Scope {
     return this.parts.bindings.size;
   }
 
+  /** The variables that a script of this run has set or unset. */
+  get boundNames(): string[] {
+    return [...this.parts.bindings.keys()];
+  }
+
   get(name: string): string | undefined {
     const binding = this.binding(name);
     if (binding) return binding.text;

@@ -126,6 +126,8 @@ export interface Host {
   syntaxError(message: string, site: Site): boolean;
   /** Records a variable that the shell requires. `sure` means proved unset; otherwise no known input sets it. */
   unsetVariable(name: string, site: Site, sure: boolean): void;
+  /** Whether it is proved that the script does not inherit this variable. */
+  lacksVariable(name: string): boolean;
   /** The text that the last command has printed, if it is known and went to this stream. */
   printed(stream: Stream): string | undefined;
   /** Records that code with unknown text runs. */

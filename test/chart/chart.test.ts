@@ -13,6 +13,7 @@ const EVERYTHING = {
   prometheusRule: { enabled: true },
   config: { rules: {} },
   clientAuth: { ca: 'PEM', names: ['apiserver'] },
+  images: { registries: ['ghcr.io'], pullSecret: 'login', ca: 'PEM', proxy: 'http://proxy:3128' },
 };
 
 function template(values: object = {}, namespace = 'cmp-guard') {
@@ -42,6 +43,29 @@ describe.skipIf(!toolPath('helm'))('rendering', () => {
     expect(first).toBe(second);
     expect(first).not.toMatch(/caBundle:|kind: Secret/);
   });
+
+  test('images are off by default, and reading them asks for no new right', async () => {
+    expect(await succeed(template())).not.toMatch(/image-registries|cache|PROXY/);
+    const { images } = EVERYTHING;
+    for (const kind of ['Role', 'RoleBinding']) expect(await rendered(kind, { images })).toEqual(await rendered(kind));
+  });
+
+  test('the settings for images reach the container and the NetworkPolicy', async () => {
+    const images = { ...EVERYTHING.images, noProxy: ['.corp'], mirrors: { '*': 'https://ghcr.io' } };
+    const values = { images, networkPolicy: { enabled: true, registryPorts: [3128] } };
+    const [{ args, env }] = (await rendered('Deployment', values))[0].spec.template.spec.containers;
+    expect(args).toEqual(expect.arrayContaining(['--image-registries=ghcr.io', '--registry-mirror=*=https://ghcr.io']));
+    expect(env).toContainEqual({ name: 'NO_PROXY', value: '$(KUBERNETES_SERVICE_HOST),.corp' });
+    const [{ spec }] = await rendered('NetworkPolicy', values);
+    expect(spec.egress).toContainEqual({ ports: [{ port: 3128, protocol: 'TCP' }] });
+  });
+
+  test.each([[{ pullSecret: 'login' }], [{ registries: ['https://ghcr.io'] }]])(
+    'refuses images: %j',
+    async (images) => {
+      expect(await template({ images })).toMatchObject({ status: 1, stderr: expect.stringContaining('registries') });
+    },
+  );
 
   test('only what can be denied follows failurePolicy', async () => {
     const failing = async (values?: object) =>

@@ -85,17 +85,14 @@ describe('--baseline', () => {
 describe('--exclude', () => {
   const files = {
     'prod/all.yaml': bundle(),
-    'test/draft/all.yaml': BROKEN.replaceAll(/^metadata:/gm, '$&\n  namespace: t'),
+    'test/old/all.yaml': BROKEN.replaceAll(/^metadata:/gm, '$&\n  namespace: t'),
   };
 
-  test.each(['test', 'test/', './test', 'test/**', 'draft', '**/draft/*.yaml'])(
-    '%s leaves the file out',
-    async (glob) => {
-      expect(await report(files, '--exclude', 'other', '--exclude', glob)).toMatchObject({ status: 0, rules: [] });
-    },
-  );
+  test.each(['test', 'test/', './test', 'test/**', 'old', '**/old/*.yaml'])('%s leaves the file out', async (glob) => {
+    expect(await report(files, '--exclude', 'other', '--exclude', glob)).toMatchObject({ status: 0, rules: [] });
+  });
 
-  test.each(['tes', 'prod', 'draft/all.yaml', '*.yml'])('%s does not', async (glob) => {
+  test.each(['tes', 'prod', 'old/all.yaml', '*.yml'])('%s does not', async (glob) => {
     expect(await report(files, '--exclude', glob)).toMatchObject({ status: 1 });
   });
 

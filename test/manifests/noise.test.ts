@@ -1,9 +1,9 @@
 // What breaks nothing in a repository is advice. Each test has the near miss that stays a fault.
 import { describe, expect, test } from 'vitest';
-import { type Fixture, render } from '../../src/rules/examples/fixture.ts';
+import { type Fixture, officialImage, render } from '../../src/rules/examples/fixture.ts';
 import { vaultFixture } from '../../src/rules/examples/vault.ts';
 import { toYaml } from '../../src/yaml/write.ts';
-import { checked, type Files, fixed } from '../support/cli.ts';
+import { checked, type Files } from '../support/cli.ts';
 import { configMap as settings } from '../support/manifests.ts';
 import { configMap, definition, deployment, FORMS, mergePatch, nested, UPSTREAM, values, WORKING } from './forms.ts';
 
@@ -28,35 +28,38 @@ function application(source: object): string {
 describe('a retired file', () => {
   const found = (files: Files, paths?: string[]) => severities('plugin-file-missing', files, paths);
 
-  test.each(Object.entries(FORMS))('gets only advice in an archive, as %s', async (_, form) => {
+  // Alpine is only assumed to lack the tool, so this is a warning.
+  const LIKELY_BROKEN = install({ image: 'alpine:3.22', generate: ['ytt'] });
+  const likely = (files: Files, paths?: string[]) => severities('program-not-found', files, paths);
+
+  test.each(Object.entries(FORMS))('keeps its errors in an archive, and gets no warning, as %s', async (_, form) => {
     const under = (folder: string) =>
       Object.fromEntries(Object.entries(form.files(WRONG_KEY)).map(([name, text]) => [`${folder}/${name}`, text]));
-    expect(await found(under('_archive/cd'))).toEqual(['info']);
-    expect(await found(under('archive-server/cd'))).toEqual([expect.stringMatching(/error|warning/)]);
+    const [inUse] = await found(under('archive-server/cd'));
+    expect(inUse).toMatch(/error|warning/);
+    expect(await found(under('_archive/cd'))).toEqual([inUse === 'error' ? 'error' : 'info']);
   });
 
-  test('says why it is advice, and is not edited by fix', async () => {
-    const all = `${configMap(WORKING)}---\n${deployment({ ...WORKING, socket: false })}`;
-    const { findings } = await checked({ 'old/all.yaml': all });
+  test('says why its finding is advice', async () => {
+    const { findings } = await checked({ 'old/all.yaml': LIKELY_BROKEN });
     expect(findings).toMatchObject([{ severity: 'info', assumes: ['the folder old is still applied'] }]);
-    expect((await fixed({ 'old/all.yaml': all, 'new/all.yaml': all })).changed).toEqual(['new/all.yaml']);
   });
 
   test('is in use if its archive is named, deployed or built from outside', async () => {
-    const files = { 'old/all.yaml': BROKEN };
-    expect(await found(files, ['old'])).toEqual(['error']);
-    expect(await found({ ...files, 'app.yaml': application({ path: './old' }) })).toEqual(['error']);
-    expect(await found({ ...files, 'kustomization.yaml': 'resources: [old/all.yaml]\n' })).toEqual(['error']);
+    const files = { 'old/all.yaml': LIKELY_BROKEN };
+    expect(await likely(files, ['old'])).toEqual(['warning']);
+    expect(await likely({ ...files, 'app.yaml': application({ path: './old' }) })).toEqual(['warning']);
+    expect(await likely({ ...files, 'kustomization.yaml': 'resources: [old/all.yaml]\n' })).toEqual(['warning']);
   });
 
   test.each([
     ['old-install', 'info'],
     ['cd_deprecated', 'info'],
     ['.legacy', 'info'],
-    ['legacy', 'error'],
-    ['golden', 'error'],
-  ])('in %s gets an %s', async (folder, severity) => {
-    expect(await found({ [`${folder}/all.yaml`]: BROKEN })).toEqual([severity]);
+    ['legacy', 'warning'],
+    ['golden', 'warning'],
+  ])('in %s gets the severity %s', async (folder, severity) => {
+    expect(await likely({ [`${folder}/all.yaml`]: LIKELY_BROKEN })).toEqual([severity]);
   });
 
   test('is an unlisted one in a folder that is deployed from elsewhere as a kustomization', async () => {
@@ -67,15 +70,20 @@ describe('a retired file', () => {
   });
 
   test('is an earlier copy of an object from the cluster', async () => {
-    const saved = (version: number) =>
-      deployment(WRONG_KEY).replace('metadata:\n', `metadata:\n  resourceVersion: "${version}"\n`);
-    const { errors } = await checked({
-      'cm.yaml': configMap(WORKING),
-      'earlier.yaml': saved(99),
-      'later.yaml': saved(100),
-      'written.yaml': deployment(WRONG_KEY),
+    const [plugins, workload = ''] = LIKELY_BROKEN.split('---\n');
+    const saved = (version: number) => workload.replace('metadata:\n', `metadata:\n  resourceVersion: "${version}"\n`);
+    const beside = (earlier: string) => ({
+      'cm.yaml': plugins!,
+      'a.yaml': earlier,
+      'b.yaml': saved(100).replace('alpine:3.22', officialImage()),
     });
-    expect(errors.map(({ file }) => file)).toEqual(['later.yaml', 'written.yaml']);
+    const onAlpine = async (files: Files) =>
+      (await checked(files)).findings
+        .filter(({ message }) => message.includes('alpine'))
+        .map(({ severity }) => severity);
+    expect(await onAlpine(beside(saved(99)))).toEqual(['info']);
+    expect(await onAlpine(beside(saved(101)))).toEqual(['warning']);
+    expect(await onAlpine(beside(workload))).toEqual(['warning']);
   });
 
   test('is one that a kustomization has commented out', async () => {

@@ -66,6 +66,6 @@ test.each([
   ['example.com/team/argocd:v2.9.3-tools', 2009, false],
   ['example.com/team/argocd:1.4.0', undefined, false],
 ])('%s has version %s, and its contents are proof: %s', (reference, version, proven) => {
-  const image = imageLookup([])(reference);
+  const image = imageLookup([])(reference, modelledSidecar({}).container.pod);
   expect([image.argocdVersion, image.proven]).toEqual([version, proven]);
 });

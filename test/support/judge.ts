@@ -1,4 +1,4 @@
-import { type Config, DEFAULT_CONFIG } from '../../src/engine/config.ts';
+import { type Config, DEFAULT_CONFIG, parseConfig } from '../../src/engine/config.ts';
 import { Engine, withoutRepeats } from '../../src/engine/engine.ts';
 import { describeFinding } from '../../src/engine/finding.ts';
 import { type Fixture, render } from '../../src/rules/examples/fixture.ts';
@@ -14,8 +14,14 @@ function textOf(sample: Sample) {
   return (Array.isArray(sample) ? sample : render(sample)).map((object) => toYaml(object)).join('---\n');
 }
 
+/** The images that fixtures bring along, through the same parser as a user's file. */
+export function configOf(samples: Sample[]) {
+  const images = samples.flatMap((sample) => (typeof sample === 'object' && 'images' in sample && sample.images) || []);
+  return images.length > 0 ? parseConfig(toYaml({ images }), 'config.yaml') : DEFAULT_CONFIG;
+}
+
 /** The findings of every rule on some files. A rule that throws fails the test. */
-export function judgeFiles(samples: Record<string, Sample>, config: Config = DEFAULT_CONFIG) {
+export function judgeFiles(samples: Record<string, Sample>, config: Config = configOf(Object.values(samples))) {
   const files = Object.entries(samples).map(([name, sample]) => ({
     name,
     path: `/samples/${name}`,

@@ -5,7 +5,7 @@ import { DEFAULT_CONFIG } from '../../src/engine/config.ts';
 import { Engine } from '../../src/engine/engine.ts';
 import { toObject } from '../../src/model/object.ts';
 import { ObjectSet } from '../../src/model/object-set.ts';
-import type { ObjectReader, ObjectSource } from '../../src/model/source.ts';
+import type { ImageNeed, ImageSource, ObjectReader, ObjectSource } from '../../src/model/source.ts';
 import type { Rule } from '../../src/rules/rule.ts';
 import { reviewOf } from './https.ts';
 
@@ -33,10 +33,15 @@ export type Review = (webhookType: WebhookType, object: any, request?: object, b
 /** The webhook without its sockets. */
 export function webhookOver(
   source: ObjectSource,
-  options: Partial<ReviewerSettings> & { rules?: Rule[] } = {},
+  options: Partial<ReviewerSettings> & { rules?: Rule[]; images?: (need: ImageNeed) => ImageSource } = {},
 ): Review {
   const engine = new Engine({ config: DEFAULT_CONFIG, rules: options.rules });
-  const reviewer = createReviewer(engine, source, { mode: 'enforce', mutate: true, mutateToken: true, ...options });
+  const reviewer = createReviewer(
+    engine,
+    source,
+    { mode: 'enforce', mutate: true, mutateToken: true, ...options },
+    options.images,
+  );
   return (webhookType, object, request = {}, budgetMs = 60_000) =>
     reviewer(webhookType, JSON.parse(reviewOf(object, request)).request, budgetMs);
 }

@@ -18,3 +18,8 @@
 {{- if and .Values.prometheusRule.enabled (not .Values.serviceMonitor.enabled) }}
 {{- fail "prometheusRule.enabled needs serviceMonitor.enabled, whose labels the alerts select" }}
 {{- end }}
+{{- with .Values.images }}
+{{- if and (or .pullSecret .ca .mirrors .proxy) (not .registries) }}
+{{- fail "images.pullSecret, ca, mirrors and proxy need images.registries" }}
+{{- end }}
+{{- end }}

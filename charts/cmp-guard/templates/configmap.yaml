@@ -1,4 +1,5 @@
-{{- if or .Values.config .Values.clientAuth.ca -}}
+{{- $images := .Values.images | default dict }}
+{{- if or .Values.config .Values.clientAuth.ca $images.ca -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -7,6 +8,10 @@ data:
   {{- with .Values.config }}
   config.yaml: |
     {{- toYaml . | nindent 4 }}
+  {{- end }}
+  {{- with $images.ca }}
+  images-ca.crt: |
+    {{- trim . | nindent 4 }}
   {{- end }}
   {{- with .Values.clientAuth.ca }}
   client-ca.crt: |

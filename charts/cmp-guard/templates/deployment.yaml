@@ -1,6 +1,8 @@
 {{- $name := include "cmp-guard.name" . }}
 {{- $tls := .Values.tls }}
-{{- $hasConfigMap := or .Values.config .Values.clientAuth.ca }}
+{{- /* `helm upgrade --reuse-values` from a release without these values leaves them out. */}}
+{{- $images := .Values.images | default dict }}
+{{- $hasConfigMap := or .Values.config .Values.clientAuth.ca $images.ca }}
 {{- $hasTlsFiles := ne $tls.source "self" -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -22,6 +24,9 @@ spec:
         {{- merge (include "cmp-guard.selector" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
         checksum/config: {{ list .Values.config .Values.clientAuth.ca | toJson | sha256sum | quote }}
+        {{- with $images.ca }}
+        checksum/images-ca: {{ sha256sum . | quote }}
+        {{- end }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -71,6 +76,16 @@ spec:
             {{- if .Values.config }}
             - --config=/etc/cmp-guard/config/config.yaml
             {{- end }}
+            {{- with $images.registries }}
+            - {{ join "," . | printf "--image-registries=%s" | quote }}
+            - --cache-dir=/var/cache/cmp-guard
+            {{- end }}
+            {{- if $images.pullSecret }}
+            - --image-pull-secret-file=/etc/cmp-guard/pull-secret/.dockerconfigjson
+            {{- end }}
+            {{- range $host, $url := $images.mirrors }}
+            - {{ printf "--registry-mirror=%s=%s" $host $url | quote }}
+            {{- end }}
             {{- if .Values.clientAuth.ca }}
             - --client-ca-file=/etc/cmp-guard/config/client-ca.crt
             {{- end }}
@@ -96,6 +111,16 @@ spec:
           env:
             - name: CMP_GUARD_HOST
               value: '::'
+            {{- if $images.ca }}
+            - name: NODE_EXTRA_CA_CERTS
+              value: /etc/cmp-guard/config/images-ca.crt
+            {{- end }}
+            {{- with $images.proxy }}
+            - name: HTTPS_PROXY
+              value: {{ quote . }}
+            - name: NO_PROXY
+              value: {{ prepend ($images.noProxy | default list) "$(KUBERNETES_SERVICE_HOST)" | join "," | quote }}
+            {{- end }}
           ports:
             - name: webhook
               containerPort: {{ .Values.ports.webhook }}
@@ -121,7 +146,7 @@ spec:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
             {{- include "cmp-guard.containerSecurityContext" . | nindent 12 }}
-      {{- if or $hasConfigMap $hasTlsFiles }}
+      {{- if or $hasConfigMap $hasTlsFiles $images.registries }}
           volumeMounts:
             {{- if $hasConfigMap }}
             - name: config
@@ -133,7 +158,27 @@ spec:
               mountPath: /etc/cmp-guard/tls
               readOnly: true
             {{- end }}
+            {{- if $images.registries }}
+            - name: image-cache
+              mountPath: /var/cache/cmp-guard
+            {{- end }}
+            {{- if $images.pullSecret }}
+            - name: pull-secret
+              mountPath: /etc/cmp-guard/pull-secret
+              readOnly: true
+            {{- end }}
       volumes:
+        {{- if $images.registries }}
+        - name: image-cache
+          emptyDir: {}
+        {{- end }}
+        {{- with $images.pullSecret }}
+        # A Secret that is missing must not keep the webhook from starting.
+        - name: pull-secret
+          secret:
+            secretName: {{ quote . }}
+            optional: true
+        {{- end }}
         {{- if $hasConfigMap }}
         - name: config
           configMap:

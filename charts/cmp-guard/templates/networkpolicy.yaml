@@ -29,6 +29,17 @@ spec:
       to:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if (.Values.images | default dict).registries }}
+    - ports:
+        {{- range $policy.registryPorts | default (list 443) }}
+        - port: {{ . }}
+          protocol: TCP
+        {{- end }}
+      {{- with $policy.registriesTo }}
+      to:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    {{- end }}
     {{- /* A rule with no port would allow every port. */}}
     {{- if $policy.dnsPorts }}
     - ports:

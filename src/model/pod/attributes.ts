@@ -55,7 +55,7 @@ export function changeMode(effect: Chmod, path: string, filesystem: PodFilesyste
   const fault = readOnlyFault(container, path) ?? notOwnFault(container, target);
   if (!isKnown(path) || (effect.recursive && (old.directory || old.isUncertain)))
     return { path, filesystem: changeModes(effect, path, filesystem, writer), fault };
-  if (old.aliased || (old.directory && !old.writer)) return { path, filesystem, fault };
+  if (old.aliased || (old.directory && !old.writer && !old.imageOf)) return { path, filesystem, fault };
   const mode = changedMode(old.mode, effect.mode, umask, old.directory || old.isUncertain);
   const file: File = { ...old, mode, writer: old.writer ?? { container, ref } };
   const works = (container.hasCapability('FOWNER') || owns(container, old)) && mode !== UNKNOWN_MODE;

@@ -10,13 +10,17 @@ import { dig, type Fields, listOf, mapOf, numberOf, textOf, textsOf } from '../f
 import { childRef, type FieldRef } from '../object.ts';
 import { canonical, isWithin } from '../paths.ts';
 import { Environment, isAmbient } from './environment.ts';
-import type { Image, ImageLookup } from './image.ts';
-import type { PodTemplate } from './template.ts';
+import type { Image } from './image.ts';
+import type { ImageLookup, PodTemplate } from './template.ts';
 import { type Mount, relativeToVolume } from './volume.ts';
 
 // Variables that may be added outside the manifests: by workload identity webhooks, by the kubelet for Services, and by
 // Argo CD for git.
 const ADDED_LATER = /^(?:AWS|AZURE|GOOGLE|GIT)_|_(?:SERVICE_HOST|PORT)(?:_|$)/;
+
+// Variables that a shell, a runtime or a cluster-wide webhook commonly sets, with nothing in the Pod to ask for it.
+const OFTEN_INJECTED =
+  /proxy|ssl|cert|_CA_|^(?:OTEL|DD|DT|VAULT|NEW_RELIC|LD|COMP|HIST\w*|LC)(?:_|$)|^(?:TZ|TERM|LANG|PS\d|OPTERR|SHELLOPTS|GROUPS|DIRSTACK|SRANDOM|LINES|COLUMNS|MAPFILE|COPROC|POSIXLY_CORRECT|container)$/i;
 
 const LONG_PATH = 256;
 
@@ -45,6 +49,8 @@ export class Container {
   readonly user: number | undefined;
   readonly workingDirectory: string;
   readonly facts: Facts = new Map();
+  /** The mounts whose paths pass through a symlink of the image, each with the path that it really has. */
+  readonly linkedMounts: readonly { mount: Mount; realPath: string }[];
   private readonly deepestFirst: readonly Mount[];
 
   constructor(
@@ -59,7 +65,7 @@ export class Container {
     this.name = textOf(fields.name);
     this.ref = childRef(pod.ref, list, index);
     this.imageName = textOf(fields.image);
-    this.image = images(this.imageName);
+    this.image = images(this.imageName, pod);
     this.env = new Environment(pod, fields, this.ref);
     this.isInit = list === 'initContainers' && fields.restartPolicy !== 'Always';
     this.readOnlyRoot = dig(fields.securityContext, 'readOnlyRootFilesystem') === true;
@@ -72,6 +78,13 @@ export class Container {
     this.hasUnknownMountPaths = this.mounts.some((mount) => !isKnown(mount.path));
     pod.budget.spend('item', this.mounts.length);
     this.deepestFirst = this.mounts.toReversed().sort((a, b) => b.path.length - a.path.length);
+    const { listing } = this.image;
+    this.linkedMounts = listing
+      ? this.deepestFirst
+          .map((mount) => ({ mount, realPath: canonical(listing.realPath(mount.writtenPath)) }))
+          .filter(({ mount, realPath }) => realPath !== mount.path)
+          .sort((a, b) => b.realPath.length - a.realPath.length)
+      : [];
   }
 
   /** The assumption that the image has the usual contents of images with this name, and nothing more. */
@@ -96,9 +109,16 @@ export class Container {
 
   /** Evidence that a variable is not set. Undefined when it is set, or could easily be. */
   lacksVariable(name: string): Evidence | undefined {
-    const isSeen = this.image.env?.has(name) === false && !this.pod.isInjected && this.pod.isWhole.proved;
-    const isUnset = isSeen && !isAmbient(name) && !ADDED_LATER.test(name) && this.env.get(name).state === 'absent';
+    const isUnset = this.pod.isWhole.proved && this.isNowhereSet(name);
     return isUnset ? Evidence.assumed(`${name} is not set in a way that cmp-guard cannot see`) : undefined;
+  }
+
+  /**
+   * Whether a variable is certainly not set at start, which takes an image that was read. The pod need not be whole:
+   * another values file replaces a list of containers, and adds nothing to one of them.
+   */
+  provablyLacksVariable(name: string): boolean {
+    return this.image.listing !== undefined && !OFTEN_INJECTED.test(name) && this.isNowhereSet(name);
   }
 
   /** Only root has capabilities. It has these three by default, unless the securityContext drops them. */
@@ -143,7 +163,9 @@ export class Container {
     if (listOf(this.fields.command).length > 0) return this.writtenArgv();
     const ref = childRef(this.ref, 'image');
     const entrypoint = this.image.entrypoint?.map((text) => ({ text, splits: false, ref }));
-    const argv = entrypoint?.concat(this.writtenArgv());
+    const written = this.writtenArgv();
+    const defaults = written.length > 0 ? [] : (this.image.cmd ?? []).map((text) => ({ text, splits: false, ref }));
+    const argv = entrypoint?.concat(written, defaults);
     return argv?.length ? argv : undefined;
   }
 
@@ -176,7 +198,11 @@ export class Container {
     if (mount) return mount.readOnly || mount.volume?.readOnly ? false : mount.volume?.type === 'emptyDir' || undefined;
     if (isWithin(path, '/dev') || isWithin(path, REPOSITORY)) return true;
     if (isWithin(path, '/proc')) return undefined;
-    if (this.readOnlyRoot) return this.pod.isInjected && isWithin(path, '/vault') ? undefined : false;
+    if (this.linkedMounts.some(({ realPath }) => isWithin(canonical(path), realPath))) return undefined;
+    const realPath = this.image.listing?.realPath(path) ?? path;
+    if (realPath !== path && (!isKnown(realPath) || this.locate(realPath))) return undefined;
+    if (this.readOnlyRoot && !this.image.volumes?.some((volume) => isWithin(realPath, resolvePath('/', volume))))
+      return this.pod.isInjected && isWithin(path, '/vault') ? undefined : false;
     return this.user === undefined ? undefined : this.user === 0 || this.image.writable(path, this.user);
   }
 
@@ -185,9 +211,16 @@ export class Container {
     return this.locate(path) || (this.readOnlyRoot && this.image.env) ? PROVED : this.imageEvidence;
   }
 
+  private isNowhereSet(name: string): boolean {
+    const isSeen = this.image.env?.has(name) === false && !this.pod.isInjected;
+    return isSeen && !isAmbient(name) && !ADDED_LATER.test(name) && this.env.get(name).state === 'absent';
+  }
+
   private fromImage(name: string): string | undefined {
     const home = name === 'HOME' && this.user !== undefined ? this.image.homeOf(this.user) : undefined;
-    return this.image.env?.get(name) ?? home;
+    // For a user with no home, CRI-O takes the working directory instead of /. CRI-O 1.33, server/container_create.go.
+    const dependsOnRuntime = home === '/' && this.image.listing !== undefined && this.workingDirectory !== '/';
+    return this.image.env?.get(name) ?? (dependsOnRuntime ? undefined : home);
   }
 
   private readMount(mount: Fields, index: number): Mount {

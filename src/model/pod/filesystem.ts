@@ -5,11 +5,11 @@ import { APP_DIRECTORY, baseName, canonical, isWithin, parentOf, parentsOf, usrM
 import type { Container } from './container.ts';
 import { certainFile, DIRECTORY, type File, type FileLookup, type FoundFile, PLACEHOLDER } from './file.ts';
 import { FileTree, type Node } from './file-tree.ts';
-import { imageFile, alwaysExists } from './image-file.ts';
+import { alwaysExists, imageFile, throughImageLink } from './image-file.ts';
 import { may } from './permissions.ts';
 import { projectedFile } from './projected-file.ts';
 
-const MAX_LINKS = 8;
+const MAX_LINKS = 16;
 const MAX_MOUNT_POINT_LENGTH = 256;
 /** The kernel's links to a process's root, working directory and open files. They may point anywhere. */
 const PROCESS_LINK = /^(?:\/proc\/[^/]+\/(?:root|cwd)\b|\/(?:dev|proc\/[^/]+)\/fd\/(?![012]$))/;
@@ -50,7 +50,11 @@ export class PodFilesystem {
     if (real === path) return this.lstat(container, path);
     const mount = container.locate(path)?.mount;
     const target = this.lstat(container, real);
-    return target.state === 'absent' ? { ...target, path, mount, danglesTo: real } : { ...target, path, mount };
+    // In most images /bin is a symlink, and a name that is missing from it is no dangling link.
+    const isLink = !container.image.listing || this.realPath(container, path, true) !== real;
+    return target.state === 'absent' && isLink
+      ? { ...target, path, mount, danglesTo: real }
+      : { ...target, path, mount };
   }
 
   /** Like `stat`, but the empty directory that the kubelet creates for a missing subPath counts as absent. */
@@ -87,18 +91,18 @@ export class PodFilesystem {
   /** Resolves the symlinks in a path. With `keepsLast`, the last component is not resolved. */
   realPath(container: Container, path: string, keepsLast: boolean = false): string {
     if (PROCESS_LINK.test(path)) return UNKNOWN;
-    if (!this.tree.hasLinks) return path;
+    if (!this.tree.hasLinks && !container.image.listing) return path;
     if (keepsLast) return resolvePath(this.realPath(container, parentOf(path)), `./${baseName(path)}`);
     let real = path;
     for (let count = 0; count < MAX_LINKS; count++) {
-      const followed = this.followFirstLink(container, real);
+      const followed = this.followImageLink(container, real) ?? this.followFirstLink(container, real);
       if (followed === undefined) return real;
       real = followed;
     }
     return UNKNOWN;
   }
 
-  /** For a file that a command created: the first parent directory that the container is not allowed to enter. */
+  /** For a file whose parents have known modes: the first parent directory that the container is not allowed to enter. */
   closedDirectory(container: Container, { path, mount }: FoundFile): FoundFile | undefined {
     const real = this.realPath(container, path);
     // The volume's directories above the mount point are not traversed, so their modes do not matter.
@@ -161,7 +165,10 @@ export class PodFilesystem {
     // A symlink below the path may point to any other file.
     const keys = this.tree.hasLinks ? this.keysBelow(container, '/') : this.keysBelow(container, knownPart(path));
     const alterFile = (node: Node): Node => (typeof node === 'object' ? change(node) : node);
-    return this.with(keys.reduce((tree, key) => tree.map(key, alterFile), this.tree));
+    // The files of a read image have exact modes and owners, and are not in the tree.
+    const inImage = container.image.listing ? keys.filter((key) => key.startsWith('@')) : [];
+    const altered = keys.reduce((tree, key) => tree.map(key, alterFile), this.tree);
+    return this.with(inImage.reduce((tree, key) => tree.invalidate(key), altered));
   }
 
   /** Marks as unknown everything that the container can write at or below the path. */
@@ -238,6 +245,13 @@ export class PodFilesystem {
     return mount.volume?.type === 'emptyDir'
       ? { state: 'absent', path, mount, evidence: PROVED }
       : { state: 'unknown', path, mount };
+  }
+
+  private followImageLink(container: Container, path: string): string | undefined {
+    return throughImageLink(container, path, (link) => {
+      const node = this.tree.get(keyOf(container, link));
+      return node === undefined || (node === 'unknown' && container.canWrite(link) === false);
+    });
   }
 
   private followFirstLink(container: Container, path: string): string | undefined {

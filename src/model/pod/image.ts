@@ -1,22 +1,33 @@
 import type { Version } from '../version.ts';
+import type { ImageListing } from './image-listing.ts';
 
 /** `unlikely` means probably absent, but not proved. */
 export type Presence = 'present' | 'absent' | 'unlikely' | 'unknown';
 
 /** What is known of one container image. Anything left out is unknown. */
 export interface Image {
-  /** These facts are certain. That holds for a known release of the official image, and for declared images. */
+  /** These facts are certain. That holds for a known release of the official image, and for read and declared images. */
   proven: boolean;
   /** The official Argo CD image. Its tag names either a release that cmp-guard knows, or no release. */
   isOfficial?: boolean;
   argocdVersion?: Version;
+  /** Its registry was asked for it, and gave no answer. */
+  isUnread?: boolean;
+  /** Its files, if it was read. */
+  listing?: ImageListing | undefined;
+  /** The architectures that a read image is built for, and whether an index lists them. */
+  builtFor?: { architectures: readonly string[]; isIndex: boolean } | undefined;
   user?: number;
   /** Set if its USER is a name, and not a number. */
   userName?: string | undefined;
   /** Every variable that it sets. */
   env?: ReadonlyMap<string, string>;
   entrypoint?: readonly string[];
+  /** The arguments that follow the entrypoint when the container gives none. */
+  cmd?: readonly string[] | undefined;
   workingDirectory?: string;
+  /** The paths of its VOLUMEs, which a read-only root file system does not cover. */
+  volumes?: readonly string[];
   /** What `sh` is. An old dash has no pipefail, and a recent one may. */
   sh?: 'old-dash' | 'dash' | 'busybox';
   hasCaBundle?: boolean;
@@ -37,5 +48,3 @@ export const UNKNOWN_IMAGE: Image = {
   homeOf: () => undefined,
   writable: () => undefined,
 };
-
-export type ImageLookup = (reference: string) => Image;

@@ -3,10 +3,11 @@
 
 import { type Evidence, PROVED } from '../../text/evidence.ts';
 import { isKnown } from '../../text/unknown.ts';
-import { baseName, isWithin, parentOf, TOKEN_DIRECTORY } from '../paths.ts';
+import { isWithin, parentOf, TOKEN_DIRECTORY } from '../paths.ts';
 import type { Container } from './container.ts';
 import { certainFile, PLACEHOLDER } from './file.ts';
 import type { PodFilesystem } from './filesystem.ts';
+import type { Image } from './image.ts';
 import type { Mount } from './volume.ts';
 
 /** A mount that keeps its container from starting. */
@@ -39,6 +40,12 @@ function nestingFault(container: Container, mount: Mount, filesystem: PodFilesys
   return mountPoint === 'absent' && !isShared ? { cause: 'in-read-only', mount, outer, evidence: PROVED } : undefined;
 }
 
+function hasFileAt({ listing, isOfficial }: Image, path: string): boolean {
+  const listed = listing?.stat(path);
+  if (listed) return typeof listed === 'object' && listed.type === 'file';
+  return isOfficial === true && /^\/usr\/local\/bin\/(?:helm|kustomize|argocd)$/.test(path);
+}
+
 function ownFault(container: Container, mount: Mount, filesystem: PodFilesystem): MountFault | undefined {
   const { image, pod } = container;
   const source =
@@ -56,9 +63,7 @@ function ownFault(container: Container, mount: Mount, filesystem: PodFilesystem)
     !container.mounts.some(({ path }) => isWithin(path, TOKEN_DIRECTORY))
   )
     return { cause: 'over-token', mount, evidence: container.imageEvidence };
-  const isProgram = image.isOfficial && /^(?:helm|kustomize|argocd)$/.test(baseName(mount.path));
-  if (!isProgram || mount.path !== `/usr/local/bin/${baseName(mount.path)}` || outerOf(container, mount))
-    return undefined;
+  if (!hasFileAt(image, mount.path) || outerOf(container, mount)) return undefined;
   const isDirectory = certainFile(filesystem.lstat(container, mount.path))?.directory;
   const found = filesystem.find(container, mount.path);
   const evidence = container.imageEvidence.and(found.state === 'absent' ? found.evidence : PROVED);

@@ -4,8 +4,7 @@ import { isMap, listOf } from '../fields.ts';
 import type { KubeObject } from '../object.ts';
 import type { ObjectReader } from '../source.ts';
 import { Container } from './container.ts';
-import type { ImageLookup } from './image.ts';
-import { PodTemplate } from './template.ts';
+import { type ImageLookup, PodTemplate } from './template.ts';
 
 /** A pod spec with its containers. */
 export class Pod extends PodTemplate {

@@ -5,6 +5,7 @@ import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../fields.ts';
 import { type Lookup, UNKNOWN_LOOKUP, valueOf } from '../lookup.ts';
 import { childRef, containersOf, type FieldRef, type Kind, type KubeObject, podSpecPath } from '../object.ts';
 import type { ObjectReader } from '../source.ts';
+import type { Image } from './image.ts';
 import { readVolume, type Volume } from './volume.ts';
 
 // Annotations and labels that ask a webhook to inject files or variables. Service meshes inject neither.
@@ -92,3 +93,6 @@ export class PodTemplate {
     this.volumes.set(volume.name, volume);
   }
 }
+
+/** What is known of an image, as one pod would run it. */
+export type ImageLookup = (reference: string, pod: PodTemplate) => Image;

@@ -49,7 +49,10 @@ function copyOf(effect: Copy, source: FileLookup, writer: Writer): File {
   const isScript = original.isScript || source.mount?.volume?.type === 'keys';
   const fresh = newFile(false, original.mode, effect.preserves ? { ...writer, umask: 0 } : writer);
   const file = { ...fresh, umask: fresh.umask ?? original.umask, content, imageOf, imagePath, url, linksTo, isScript };
-  if (effect.edits) file.content = undefined;
+  if (effect.edits) {
+    file.content = undefined;
+    if (imageOf?.image.listing) file.imagePath = undefined;
+  }
   if (effect.mode !== undefined) file.mode = changedMode({ bits: 0, exact: true }, effect.mode, umask && 0);
   // Only root can give the copy to the owner of the original.
   if (effect.preserves && !container.user && original.owner !== container.user) file.owner = undefined;

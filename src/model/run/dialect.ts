@@ -13,6 +13,10 @@ export type Shell = 'bash' | Image['sh'];
 /** Which shell `sh` is. Unknown if a mount, a link or a write may have replaced the image's own. */
 export function shOf({ name, resolution, filesystem, run: { container } }: Call): Shell {
   const file = resolution.state === 'found' ? resolution.found.file : undefined;
+  if (file?.imageOf?.image.listing) {
+    const real = file.isUncertain || file.imageOf !== container ? '' : baseName(file.imagePath ?? '');
+    return real === 'dash' || real === 'busybox' ? real : undefined;
+  }
   const isOwn = file?.writer !== undefined || baseName(file?.imagePath ?? name) !== name;
   const isReplaced = container.user === 0 && filesystem.wasTouched(container, '/bin/sh');
   return isOwn || isReplaced || container.mounts.some(({ path }) => baseName(path) === 'sh')

@@ -25,6 +25,10 @@ export function identify(
 ): { program: Program | undefined; identity: Evidence } {
   const name = baseName(command);
   const file = 'found' in resolution ? resolution.found.file : undefined;
+  // Debian ships a few standard utilities, such as gunzip and which, as scripts.
+  const isPackaged = file?.imageOf && !file.writer && /^(?:\/usr)?\/s?bin\//.test(file.imagePath ?? '');
+  if (isPackaged && file.isScript && programs(name)?.naming === 'system')
+    return { program: programs(name), identity: PROVED };
   const isScript =
     'found' in resolution && (resolution.found.mount?.volume?.type === 'keys' || file?.isScript || file?.content);
   const program = isScript || resolution.state === 'repository' ? undefined : programs(name);

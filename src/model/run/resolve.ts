@@ -28,7 +28,8 @@ const USUAL_DIRECTORIES = DEFAULT_PATH.split(':');
 function fromFile(lookup: FileLookup, container: Container, filesystem: PodFilesystem): Resolution {
   if (lookup.state === 'unknown') return { state: 'unknown', mount: lookup.mount };
   if (lookup.state === 'absent') return { state: 'missing', at: lookup, evidence: lookup.evidence };
-  const closed = lookup.file.writer && filesystem.closedDirectory(container, lookup);
+  const hasKnownParents = lookup.file.writer ?? container.image.listing;
+  const closed = hasKnownParents && filesystem.closedDirectory(container, lookup);
   const evidence = lookup.file.directory ? PROVED : refusal(container, 'execute', (closed ?? lookup).file);
   return evidence ? { state: 'blocked', found: lookup, closed, evidence } : { state: 'found', found: lookup };
 }

@@ -10,6 +10,7 @@ import type { Arg } from '../arg.ts';
 import type { Entry } from '../data.ts';
 import { atOffset, type FieldRef } from '../object.ts';
 import { certainFile, type FileLookup } from '../pod/file.ts';
+import { isInImage } from '../pod/image-file.ts';
 import { may } from '../pod/permissions.ts';
 import { missing } from '../pod/writing.ts';
 import type { Run } from './call.ts';
@@ -31,6 +32,17 @@ export function scriptIn(lookup: FileLookup): Script | undefined {
   return content?.secret ? undefined : content;
 }
 
+/** Returns a function that discards everything that a run records after this call. */
+export function checkpointOf(run: Run): () => void {
+  const { calls, reads, writes, fileFaults, bashisms, syntaxErrors, unsetVariables } = run;
+  const lists = [calls, reads, writes, fileFaults, bashisms, syntaxErrors, unsetVariables];
+  const lengths = lists.map(({ length }) => length);
+  return () => lists.forEach((list, index) => list.splice(lengths[index] ?? 0));
+}
+
+/** A script of an image is given up before it takes its pod past the limits, as an image may hold any. */
+export class ScriptGivenUp extends Error {}
+
 /** Connects the shell interpreter to the pod model, and records in a Run what one script does. */
 export class ScriptHost implements Host {
   readonly dialect: Dialect;
@@ -42,6 +54,7 @@ export class ScriptHost implements Host {
     private readonly start: (command: ShellCommand, state: State) => Outcome,
   ) {
     this.dialect = dialectOf(shell, target.container);
+    this.requireRoom();
     target.container.pod.budget.parse(script.text);
   }
 
@@ -115,6 +128,15 @@ export class ScriptHost implements Host {
     if (evidence) this.target.unsetVariables.push({ what, ref: this.at(offset), flow, evidence });
   }
 
+  lacksVariable(name: string): boolean {
+    const { phase, container, calls } = this.target;
+    // A later Argo CD may give a plugin more variables than are known here.
+    if (phase !== 'start' || !container.provablyLacksVariable(name)) return false;
+    // A name that stands without a $ may be assigned in a way that is not modelled.
+    const texts = [this.script.text, ...calls.flatMap(({ args }) => args.map(({ text }) => text))];
+    return !texts.some((text) => new RegExp(`(?<![\\w$]|\\$\\{)${name}(?!\\w)`).test(text));
+  }
+
   printed(stream: Stream): string | undefined {
     const [before, last] = [-2, -1].map((at) => this.target.calls.at(at));
     const isAlone = last?.flow.stdout === stream && before?.flow.stdout !== stream && last.succeeds;
@@ -130,18 +152,21 @@ export class ScriptHost implements Host {
   }
 
   checkpoint(): () => void {
-    const { calls, reads, writes, fileFaults, bashisms, syntaxErrors, unsetVariables } = this.target;
-    const lists = [calls, reads, writes, fileFaults, bashisms, syntaxErrors, unsetVariables];
-    const lengths = lists.map(({ length }) => length);
-    return () => lists.forEach((list, index) => list.splice(lengths[index] ?? 0));
+    return checkpointOf(this.target);
   }
 
   spend(work: Work, count?: number): void {
+    this.requireRoom();
     this.target.container.pod.budget.spend(work, count);
   }
 
   canUnroll(): boolean {
     return this.target.container.pod.budget.isAmple;
+  }
+
+  private requireRoom(): void {
+    const { ref, text } = this.script;
+    if (text !== '' && isInImage(ref) && !this.target.container.pod.budget.hasRoomFor(text)) throw new ScriptGivenUp();
   }
 
   private hostOf(script: Script): Host {

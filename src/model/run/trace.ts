@@ -13,6 +13,7 @@ import type { Arg } from '../arg.ts';
 import type { Entry } from '../data.ts';
 import { atOffset } from '../object.ts';
 import { baseName } from '../paths.ts';
+import { scriptText } from '../pod/image-file.ts';
 import { type Delegation, NOTHING, type ProgramStart, type ScriptStart } from './behaviour.ts';
 import type { Call, Run } from './call.ts';
 import { type Shell, shOf } from './dialect.ts';
@@ -22,7 +23,7 @@ import { identify } from './identity.ts';
 import { findOnPath, type Resolution, resolveProgram } from './resolve.ts';
 import { concludeFromResult } from './result.ts';
 import { withOutputSaved } from './saved-output.ts';
-import { type Script, ScriptHost, scriptIn, type ShellCommand } from './script-host.ts';
+import { checkpointOf, type Script, ScriptGivenUp, ScriptHost, scriptIn, type ShellCommand } from './script-host.ts';
 
 const MAX_NESTED_CALLS = 12;
 const BUILTIN: Resolution = { state: 'builtin' };
@@ -129,7 +130,7 @@ class Tracer {
   private perform(call: Call, invocation: Invocation, state: State): { outcome: Outcome; fails: boolean } {
     const { run } = this;
     const { resolution, program, identity, command } = call;
-    const content = 'found' in resolution ? resolution.found.file.content : undefined;
+    const content = 'found' in resolution && !program ? scriptText(resolution.found.file) : undefined;
     const delegations = content ? scriptStart(call, content, invocation.shell) : program?.runs?.(call);
     const effects = content ? delegations && [] : program?.writes?.(call);
     if (content) call.output = delegations && NOTHING;
@@ -190,11 +191,13 @@ class Tracer {
     const follow = (source: Script | undefined, now: State): Outcome => {
       if (!source || this.active.has(source.text)) return this.opaque(now);
       this.active.add(source.text);
-      const outcome = interpret(source.text, hostOf(source), parent.flow.role, {
-        ...newProcess({ ...now, scope: now.scope.set('0', isFile ? script.text : UNKNOWN, false) }),
-        options,
-        parameters,
-      });
+      const outcome = this.unlessGivenUp(now, () =>
+        interpret(source.text, hostOf(source), parent.flow.role, {
+          ...newProcess({ ...now, scope: now.scope.set('0', isFile ? script.text : UNKNOWN, false) }),
+          options,
+          parameters,
+        }),
+      );
       this.active.delete(source.text);
       // An outer shell has substituted unknown text into this script, and that text may be any code.
       return isKnown(source.text) || parent.startedBy === 'list'
@@ -222,6 +225,18 @@ class Tracer {
       files.read(lookup, script.ref);
       return andThen(files.outcome(), (opened) => follow(scriptIn(lookup), opened));
     });
+  }
+
+  private unlessGivenUp(state: State, follow: () => Outcome): Outcome {
+    const [discardRecords, { depth }] = [checkpointOf(this.run), this];
+    try {
+      return follow();
+    } catch (error) {
+      if (!(error instanceof ScriptGivenUp)) throw error;
+      discardRecords();
+      this.depth = depth;
+      return this.opaque(state);
+    }
   }
 
   private opaque(state: State): Outcome {

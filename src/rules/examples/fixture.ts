@@ -33,6 +33,8 @@ export interface Fixture {
   application?: Fields;
   applicationNamespace?: string;
   objects?: Fields[];
+  /** The config file's `images`, for a rule that needs an image's contents. */
+  images?: Fields[];
 }
 
 const API_VERSIONS: Record<string, string> = {
@@ -152,7 +154,10 @@ export function render(fixture: Fixture): Fields[] {
 }
 
 export function renderYaml(fixture: Fixture): string {
-  return render(fixture)
+  const manifests = render(fixture)
     .map((object) => toYaml(object))
     .join('---\n');
+  if (!fixture.images) return manifests;
+  const config = toYaml({ images: fixture.images }, 7).trimEnd().replaceAll(/^/gm, '# ');
+  return `# Check this with --read-images, or with this file as --config:\n${config}\n${manifests}`;
 }

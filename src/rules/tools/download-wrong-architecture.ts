@@ -1,9 +1,7 @@
-import { dig, listOf, mapOf, textOf, textsOf } from '../../model/fields.ts';
-import type { PodTemplate } from '../../model/pod/template.ts';
+import { allowedArchitectures } from '../../model/pod/scheduling.ts';
 import type { Run } from '../../model/run/call.ts';
 import { DOWNLOADERS, downloadOf } from '../../programs/download.ts';
 import { listed } from '../../text/quote.ts';
-import { isKnown } from '../../text/unknown.ts';
 import type { Fixture } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, runLabel } from '../wording.ts';
@@ -15,21 +13,6 @@ const ARCHITECTURES = new Map([
   ['s390x', /s390x/],
   ['ppc64le', /ppc64le/],
 ]);
-const ARCH_LABEL = /^(?:beta\.)?kubernetes\.io\/arch$/;
-
-/** The architectures that the pod may be scheduled on. Empty when it does not say. */
-function allowedArchitectures({ spec }: PodTemplate): string[] {
-  const selected = Object.entries(mapOf(spec.nodeSelector)).filter(([key]) => ARCH_LABEL.test(key));
-  if (selected.length > 0) return textsOf(selected.map(([, value]) => value));
-  const terms = listOf(
-    dig(spec.affinity, 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution', 'nodeSelectorTerms'),
-  ).map((term) =>
-    listOf(dig(term, 'matchExpressions')).find(
-      (match) => ARCH_LABEL.test(textOf(dig(match, 'key'))) && dig(match, 'operator') === 'In',
-    ),
-  );
-  return terms.includes(undefined) ? [] : terms.flatMap((match) => textsOf(dig(match, 'values')));
-}
 
 /** A script that detects the platform, or has URLs for several, probably chooses the right build. */
 function mayChooseBuild({ calls, reads, opaque }: Run): boolean {
@@ -63,7 +46,7 @@ export const downloadWrongArchitecture: Rule = {
     const system = /(?<![a-z])(?:darwin|macos|windows)(?![a-z])/i.exec(file)?.[0];
     const built = [...ARCHITECTURES].find(([, pattern]) => pattern.test(file))?.[0];
     const allowed = allowedArchitectures(call.run.container.pod);
-    if (!system && (!built || allowed.length === 0 || allowed.includes(built) || !allowed.every(isKnown))) return;
+    if (!system && (!built || allowed.length === 0 || allowed.includes(built))) return;
     const wanted = system ? 'Linux' : listed(allowed, 'or');
     yield {
       at: url.ref,

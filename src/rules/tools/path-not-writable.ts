@@ -95,6 +95,15 @@ export const pathNotWritable: Rule = {
     );
     if (!fault) return;
     const { ref, path, cause } = fault;
+    const { container, writes } = run;
+    const isRemoved = writes.some((write) => write.op === 'remove' && write.path === path);
+    if (cause === 'unwritable' && isRemoved && container.image.listing && !container.locate(path)) {
+      const why = container.readOnlyRoot ? 'Read-only file system' : 'Permission denied';
+      const message = `${capitalised(runLabel(run))} moves or deletes ${path}, which user ${container.user} cannot remove from the image: "${why}".`;
+      const fix = 'Leave the file where it is, and copy it with cp in place of mv.';
+      yield { at: ref, subject: path, evidence: failsRun(fault), message, fix };
+      return;
+    }
     const { what, fix } = obstacle(cause, path, run);
     const message = `${capitalised(runLabel(run))} ${cause === 'directory' ? 'needs a file at' : 'writes to'} ${shownPath(path)}, which ${what}.`;
     yield { at: ref, subject: shownPath(path), evidence: failsRun(fault), message, fix };

@@ -6,6 +6,8 @@ import type { Fixture } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
 
+const MUSL_LOADER = '/lib/ld-musl-x86_64.so.1';
+
 const FROM_ALPINE: Fixture = {
   generate: 'set -o pipefail; kustomize build . | envsubst',
   tools: ['envsubst'],
@@ -40,7 +42,7 @@ export const programNeedsMusl: Rule = {
   *workload({ starts, repoServer, sidecars }) {
     const users = [repoServer ?? [], ...sidecars]
       .flat()
-      .filter(({ container }) => /dash/.test(container.image.sh ?? ''));
+      .filter(({ container: { image } }) => /dash/.test(image.sh ?? '') && image.holds(MUSL_LOADER) !== 'present');
     for (const run of starts.filter(({ container }) => container.isInit)) {
       for (const { call, copy } of packagedCopies(run)) {
         const staged = run.container.locate(copy);

@@ -1,4 +1,5 @@
 import { atOffset, type FieldRef } from '../../model/object.ts';
+import { scriptText } from '../../model/pod/image-file.ts';
 import type { Call } from '../../model/run/call.ts';
 import { interpreterOf } from '../../model/run/trace.ts';
 import { assumedUnless } from '../../text/evidence.ts';
@@ -24,8 +25,9 @@ function obstacle({
   if (!('found' in resolution)) return undefined;
   const { file, mount } = resolution.found;
   if (resolution.state === 'found') {
-    const text = file.content?.secret === false ? file.content.text : '\x7fELF';
-    const at = file.content && atOffset(file.content.ref, 0);
+    const content = scriptText(file);
+    const text = content?.secret === false ? content.text : '\x7fELF';
+    const at = content && atOffset(content.ref, 0);
     if (interpreterOf(text)?.at(-1)?.endsWith('\r'))
       return {
         at,
@@ -46,7 +48,7 @@ function obstacle({
     return {
       at: directory.writer?.ref,
       cause,
-      fix: 'Run chmod 755 on that directory in the container that makes it.',
+      fix: `Run chmod 755 on that directory in the ${directory.writer ? 'container that makes it' : 'build of the image'}.`,
     };
   }
   if (file.directory)
@@ -57,15 +59,16 @@ function obstacle({
     };
   if (!file.projected) {
     const at = file.writer?.ref;
+    const where = file.writer ? 'the container that writes it' : 'the build of the image';
     if ((file.mode.bits & 0o111) === 0)
       return {
         at,
         cause: 'nothing makes it executable ("permission denied")',
-        fix: 'Run chmod +x on it in the container that writes it.',
+        fix: `Run chmod +x on it in ${where}.`,
       };
     const umask = file.umask === undefined ? '' : `, after umask ${octal(file.umask)},`;
     const cause = `only user ${file.owner}${umask} may execute it ("permission denied")`;
-    return { at, cause, fix: 'Use chmod 755 in the container that writes it.' };
+    return { at, cause, fix: `Use chmod 755 in ${where}.` };
   }
   const cause = `its mode is ${octal(file.mode.bits)} ("permission denied")`;
   return {

@@ -1,11 +1,13 @@
+import { memoized } from '../../model/lookup.ts';
 import { baseName, parentOf, SERVER_PROGRAM } from '../../model/paths.ts';
+import type { Container } from '../../model/pod/container.ts';
 import type { MissingFile } from '../../model/pod/file.ts';
 import type { Call } from '../../model/run/call.ts';
 import { searchPath } from '../../model/run/resolve.ts';
 import { stagedFiles, toolRepair } from '../../mutation/repairs/tool.ts';
 import { Evidence } from '../../text/evidence.ts';
 import { listed, quote, shorten } from '../../text/quote.ts';
-import { closest, editsBetween } from '../../text/suggest.ts';
+import { closest, didYouMean, editsBetween } from '../../text/suggest.ts';
 import { isKnown } from '../../text/unknown.ts';
 import { words } from '../../text/words.ts';
 import { literalSyntax } from '../commands/shell-syntax.ts';
@@ -50,12 +52,27 @@ function explain(call: Call, file: MissingFile | undefined): { cause: string; fi
       fix: 'Keep /usr/local/bin on PATH, and mount single files into it with subPath. Kubernetes does not expand $PATH.',
     };
   const cause = `image ${shorten(container.imageName, 80)} ${container.image.proven ? 'does not have it' : 'is not known to have it'}, and no mount provides it`;
-  return {
-    cause,
-    fix: container.isInit
-      ? 'Use an image that has it.'
-      : 'Download it in an init container and mount it onto PATH, or use an image that has it.',
-  };
+  return { cause, fix: howToProvide(call) };
+}
+
+/** The programs on the PATH that a container with a read image starts with. */
+const programsOf = memoized(
+  (container: Container): string[] => container.image.listing?.namesIn(searchPath(container.scope()).directories) ?? [],
+);
+
+function howToProvide({ name, run: { container } }: Call): string {
+  const { listing } = container.image;
+  const similar = listing
+    ? didYouMean(
+        name,
+        programsOf(container).filter((each) => each[0] === name[0]),
+      ).trim()
+    : '';
+  if (listing && /^(?:ba)?sh$/.test(name)) return 'Use an image that has this shell, or run the program without one.';
+  const fix = container.isInit
+    ? 'Use an image that has it.'
+    : 'Download it in an init container and mount it onto PATH, or use an image that has it.';
+  return [similar, fix].filter(Boolean).join(' ');
 }
 
 /**

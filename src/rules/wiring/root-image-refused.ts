@@ -1,7 +1,9 @@
 import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import { suggestsOpenShift } from '../../model/argocd/stock.ts';
 import { childRef } from '../../model/object.ts';
+import type { Container } from '../../model/pod/container.ts';
 import { assumedUnless } from '../../text/evidence.ts';
+import { shorten } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
@@ -11,6 +13,16 @@ const ALPINE = { image: 'alpine/k8s:1.31.4' };
 /** An image that is built from Argo CD's own keeps its user. Its name, or the repo-server's use of it, suggests that. */
 function mayBeLikeRepoServer({ container: { imageName }, workload }: Sidecar): boolean {
   return !isKnown(imageName) || /argo/i.test(imageName) || imageName === workload.repoServer?.container.imageName;
+}
+
+/**
+ * OpenShift gives a user to a container that names none. It also puts this ConfigMap into every namespace, so a cluster
+ * without it is not OpenShift. Files that show no sign of OpenShift are taken to be for another cluster.
+ */
+function keepsUserOfImage({ image, pod, user }: Container, readsFiles: boolean): boolean {
+  if (!image.listing || (user !== 0 && !image.userName)) return false;
+  const { state } = pod.relatedObject('ConfigMap', 'openshift-service-ca.crt');
+  return state === 'absent' || (readsFiles && state !== 'present');
 }
 
 // Kubernetes at commit 1f671eec38a8, pkg/kubelet/kuberuntime/security_context_others.go.
@@ -24,7 +36,7 @@ export const rootImageRefused: Rule = {
     failing: { ...ALPINE, sidecar: { securityContext: { runAsNonRoot: true } } },
     passing: { ...ALPINE, sidecar: { securityContext: { runAsNonRoot: true, runAsUser: 999 } } },
   },
-  *workload({ pod, sidecars }) {
+  *workload({ pod, sidecars }, { readsFiles }) {
     const getsUser = pod.containers.some(({ imageName }) => suggestsOpenShift(pod.object.namespace, imageName));
     for (const container of pod.containers.filter((each) => each.security('runAsNonRoot') === true)) {
       const report = {
@@ -35,16 +47,17 @@ export const rootImageRefused: Rule = {
       const label = capitalised(containerLabel(container));
       const isFromImage = container.security('runAsUser') === undefined;
       if (isFromImage && getsUser) continue;
-      const evidence = assumedUnless(container.declaredUser === 0, 'the platform assigns no user to it');
+      const keepsUser = container.declaredUser === 0 || (isFromImage && keepsUserOfImage(container, readsFiles));
+      const evidence = assumedUnless(keepsUser, 'the platform assigns no user to it');
       const { userName } = container.image;
-      if (container.user === 0) {
+      if (container.user === 0 && !(isFromImage && userName)) {
         yield {
           ...report,
           evidence,
           message: `${label} has runAsNonRoot but would run as root, so the kubelet does not start it.`,
         };
       } else if (isFromImage && userName) {
-        const message = `${label} has runAsNonRoot, but its image gives its user by the name ${userName}, which the kubelet cannot verify, so it does not start it.`;
+        const message = `${label} has runAsNonRoot, but its image gives its user by the name ${shorten(userName, 64)}, which the kubelet cannot verify, so it does not start it.`;
         yield { ...report, evidence: evidence.and(container.imageEvidence), message };
       } else if (
         isFromImage &&

@@ -104,7 +104,7 @@ export function checkScopesOf(sourced: readonly SourcedObject[]): CheckScope[] {
   const scopes = new Map<string, CheckScope>();
   for (const { object, sourcePath } of sourced) {
     const path = ancestorPaths(sourcePath).find((each) => pathsWithDuplicates.has(each)) ?? '';
-    const scope = scopes.get(path) ?? {
+    const scope: CheckScope = scopes.get(path) ?? {
       targets: [],
       reader: new NearestObjectReader(unique, duplicates, duplicatedObjects, path),
     };

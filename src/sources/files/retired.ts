@@ -1,4 +1,4 @@
-// Finds the files that their owner has put out of use. A fault in one breaks nothing, so it is only advice.
+// Finds the files that their owner has put out of use. A likely fault in one is only advice.
 
 import { posix } from 'node:path';
 import { dig, listOf, textOf } from '../../model/fields.ts';

@@ -82,6 +82,16 @@ export class ImageReader {
     });
   }
 
+  /** Why no host would be contacted for a reference, if that is so. */
+  refusalOf(reference: string): string | undefined {
+    try {
+      this.#services.client.checkAllowed(parseImageName(reference));
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
   /** Ends every connection, and rejects the calls in flight. */
   async close(): Promise<void> {
     this.#closing.abort(new ImageReadError('the read was cancelled'));

@@ -7,8 +7,8 @@ export interface Finding {
 }
 
 /** What the built `cmp-guard check` finds in a bundle. */
-export async function check(text: string): Promise<Finding[]> {
-  const { status, stdout, stderr } = await run(process.execPath, [CMP_GUARD, 'check', '--format=json', '-'], {
+export async function check(text: string, flags: string[] = []): Promise<Finding[]> {
+  const { status, stdout, stderr } = await run(process.execPath, [CMP_GUARD, 'check', '--format=json', ...flags, '-'], {
     input: text,
   });
   if (status > 2 || status < 0) throw new Error(`cmp-guard check exited with ${status}: ${stderr}`);

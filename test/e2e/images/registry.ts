@@ -18,7 +18,16 @@ export interface Layer {
 export interface Image {
   layers: Layer[];
   /** The `config` of an OCI image. */
-  config: { User?: string; WorkingDir?: string; Entrypoint?: string[]; Cmd?: string[]; Env?: string[] };
+  config: {
+    User?: string;
+    WorkingDir?: string;
+    Entrypoint?: string[];
+    Cmd?: string[];
+    Env?: string[];
+    Volumes?: object;
+  };
+  /** It is listed in an index, under this architecture. */
+  indexedAs?: string;
 }
 
 interface Blob {
@@ -42,14 +51,17 @@ export function pushImage(reference: string, image: Image): Promise<void> {
   return push;
 }
 
-async function pushNow(reference: string, { layers, config }: Image): Promise<void> {
+async function pushNow(reference: string, { layers, config, indexedAs }: Image): Promise<void> {
   const { repository, tag } = parseReference(reference);
   const blobs: Blob[] = [];
   for (const layer of layers) blobs.push(await layerBlob(layer));
 
   // The layers are not compressed, so their digests are also their diff ids.
   const rootfs = { type: 'layers', diff_ids: blobs.map(({ digest }) => digest) };
-  writeFileSync(`${STORE}/config.json`, JSON.stringify({ os: 'linux', architecture: 'amd64', config, rootfs }));
+  writeFileSync(
+    `${STORE}/config.json`,
+    JSON.stringify({ os: 'linux', architecture: indexedAs ?? 'amd64', config, rootfs }),
+  );
   const configBlob = await upload(`${STORE}/config.json`);
   for (const { digest } of [configBlob, ...blobs]) {
     await call('POST', `${repository}/blobs/uploads/?mount=${digest}&from=${BLOBS}`);
@@ -63,6 +75,13 @@ async function pushNow(reference: string, { layers, config }: Image): Promise<vo
     layers: blobs.map((blob) => ({ mediaType: `${OCI}.layer.v1.tar`, ...blob })),
   });
   await call('PUT', `${repository}/manifests/${tag}`, { body, headers: { 'content-type': mediaType } });
+  if (!indexedAs) return;
+
+  const digest = `sha256:${createHash('sha256').update(body).digest('hex')}`;
+  const manifests = [{ mediaType, digest, size: body.length, platform: { os: 'linux', architecture: indexedAs } }];
+  const index = { schemaVersion: 2, mediaType: `${OCI}.index.v1+json`, manifests };
+  const headers = { 'content-type': index.mediaType };
+  await call('PUT', `${repository}/manifests/${tag}`, { body: JSON.stringify(index), headers });
 }
 
 /** The record on disk serves the later test files, which run in other processes. */

@@ -5,8 +5,8 @@ import * as layers from './layers.ts';
 import { type Image, type Layer, parseReference, pushImage } from './registry.ts';
 
 const PATH = 'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
-const ALPINE = [layers.skeleton, layers.distribution, layers.alpine, layers.trust];
-const DEBIAN = [layers.skeleton, layers.distribution, layers.debian];
+export const ALPINE = [layers.skeleton, layers.distribution, layers.alpine, layers.trust];
+export const DEBIAN = [layers.skeleton, layers.distribution, layers.debian];
 
 const image = (parts: Layer[], config: Image['config']): Image => ({
   layers: parts,
@@ -73,12 +73,13 @@ function standInFor(reference: string): Image | undefined {
   return STAND_INS.find(([pattern]) => pattern.test(repository))?.[1](tag);
 }
 
-export const hasStandIn = (reference: string): boolean => standInFor(reference) !== undefined;
-
 const pushes = new Map<string, Promise<void>>();
 
-export function pushStandIn(reference: string): Promise<void> {
-  if (!pushes.has(reference)) pushes.set(reference, pushImage(reference, standInFor(reference)!));
+export const hasStandIn = (reference: string): boolean => pushes.has(reference) || standInFor(reference) !== undefined;
+
+/** A test that makes an image of its own gives it as `own`. */
+export function pushStandIn(reference: string, own?: Image): Promise<void> {
+  if (!pushes.has(reference)) pushes.set(reference, pushImage(reference, own ?? standInFor(reference)!));
   return pushes.get(reference)!;
 }
 

@@ -19,6 +19,7 @@ export interface Trial {
 const neither = (reason: string): Trial => ({ notRun: { failing: reason, passing: reason } });
 const NEEDS_VAULT_PLUGIN = neither('argocd-vault-plugin is in no package of Debian or conda-forge');
 const NEEDS_API_SERVER = neither('the fault is in argocd-server, which the node does not run');
+const NEEDS_AN_IMAGE = neither('the examples only declare their images; images.e2e.ts builds real ones with the fault');
 
 const init = (script: string): Fixture => ({ spec: { init: { command: ['sh', '-ec', script] } } });
 const application = (...env: object[]): Fixture => ({ source: { plugin: { name: 'render', env } } });
@@ -34,6 +35,10 @@ const ADDS_A_CHART_REPOSITORY = init('helm repo add charts https://charts.exampl
 const READ_ONLY = { securityContext: { runAsUser: 999, readOnlyRootFilesystem: true } };
 
 export const TRIALS: Record<string, Trial> = {
+  'image-wrong-architecture': NEEDS_AN_IMAGE,
+  'program-loader-missing': NEEDS_AN_IMAGE,
+  'program-wrong-architecture': NEEDS_AN_IMAGE,
+  'home-not-writable': neither('kcl is not among the programs of the node'),
   'plugin-document-ignored': { given: { source: { plugin: { name: 'charts' } } } },
   'plugin-field-ignored': { rendersAnyway: 'the Application names the plugin, so it needs no discovery' },
   'plugin-left-in-argocd-cm': { rendersAnyway: 'no Application uses the old plugin' },

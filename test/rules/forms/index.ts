@@ -3,6 +3,7 @@ import { APPLICATIONS } from './applications.ts';
 import type { Forms } from './build.ts';
 import { COMMANDS } from './commands.ts';
 import { FAILURES } from './failures.ts';
+import { IMAGES } from './images.ts';
 import { INSTALLATION } from './installation.ts';
 import { OUTPUT } from './output.ts';
 import { TOOLS } from './tools.ts';
@@ -14,6 +15,7 @@ export const FORMS: Forms = {
   ...APPLICATIONS,
   ...COMMANDS,
   ...FAILURES,
+  ...IMAGES,
   ...INSTALLATION,
   ...OUTPUT,
   ...TOOLS,
