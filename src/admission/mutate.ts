@@ -17,7 +17,7 @@ function isRepairable({ object, previous }: ReviewContext): boolean {
   return isWorkload(object) && !hasNewerRecord(object) && !(previous && hasNewerRecord(previous));
 }
 
-function isEnabled(repair: Repair, settings: ReviewerSettings): boolean {
+export function isEnabled(repair: Repair, settings: ReviewerSettings): boolean {
   return settings.mutate && (settings.mutateToken || !mountsToken(repair));
 }
 

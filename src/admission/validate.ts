@@ -6,22 +6,18 @@ import { expandOperatorResource } from '../model/argocd/operator.ts';
 import { mayRunArgocd, withinLimits } from '../model/context.ts';
 import { dig } from '../model/fields.ts';
 import { valueOf } from '../model/lookup.ts';
-import {
-  containersOf,
-  isOperatorOwned,
-  isSettings,
-  isWorkload,
-  type KubeObject,
-  WORKLOAD_KINDS,
-} from '../model/object.ts';
+import { isOperatorOwned, isSettings, isWorkload, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import type { Container } from '../model/pod/container.ts';
 import { Provenance } from '../model/provenance.ts';
 import { type ObjectReader, unknownReader, withImages } from '../model/source.ts';
+import { isEnabled } from './mutate.ts';
 import { type AdmissionResult, evaluateStored, resultOf, type ReviewContext } from './review-context.ts';
 import { warningsFor } from './wording.ts';
 
 // The decision policy. The numbers are those of docs/decisions.md.
 
 const APPLY_AGAIN = ' If the ConfigMap is in the same bundle, apply again.';
+const REPAIRED_NEXT_TIME = ' Or apply again: cmp-guard adds this once it has read the image.';
 
 function errorIdentities({ findings }: Pick<Evaluation, 'findings'>): Set<string> {
   return new Set(findings.filter(isError).map(identityOfFinding));
@@ -70,18 +66,32 @@ function inLiveWorkloads({ engine, loader, object, previous, budget }: ReviewCon
   };
 }
 
-/** An image that could not be read may have had the same faults as the one that replaces it. */
-function replacesUnreadImage(object: KubeObject, previous: KubeObject, { context }: Evaluation): boolean {
-  if (!isWorkload(previous) || !mayRunArgocd(previous)) return false;
-  const kept = new Set(containersOf(object).map((container) => dig(container, 'image')));
-  return context
-    .workload(previous)
-    .pod.containers.some(({ image, imageName }) => image.isUnread && !kept.has(imageName));
+function containersIn({ context }: Evaluation, object: KubeObject): readonly Container[] {
+  return (
+    (isWorkload(object) && mayRunArgocd(object) && withinLimits(() => context.workload(object))?.pod.containers) || []
+  );
+}
+
+/** Whether the write replaces an image whose contents were not seen. That may have had the same faults as the new one. */
+function replacesUnseenImage(before: readonly Container[], after: readonly Container[]): boolean {
+  const isUnseen = ({ image }: Container): boolean => image.isUnread === true || (!!image.builtFor && !image.listing);
+  const staysUnseen = ({ name }: Container): boolean => after.some((each) => each.name === name && isUnseen(each));
+  return before.some((container) => isUnseen(container) && !staysUnseen(container));
+}
+
+/** The mutating webhook is asked first, and may have got no answer about the image in time. */
+function mayBeRepairedNextTime(
+  { repair }: Finding,
+  containers: readonly Container[],
+  { settings }: ReviewContext,
+): boolean {
+  return repair !== undefined && isEnabled(repair, settings) && containers.some(({ image }) => image.listing);
 }
 
 export function validate(review: ReviewContext): AdmissionResult {
   const { engine, object, previous, dryRun, settings } = review;
-  const result = resultOf(evaluateWrite(review));
+  const evaluation = evaluateWrite(review);
+  const result = resultOf(evaluation);
   let errors = isDeniable(object) ? result.findings.filter(isError) : [];
   const elsewhere: string[] = [];
 
@@ -100,7 +110,7 @@ export function validate(review: ReviewContext): AdmissionResult {
     const before = evaluateStored(review, 'admission', previous);
     const inherited = errorIdentities(before);
     errors = before.complete ? errors.filter((finding) => !inherited.has(identityOfFinding(finding))) : [];
-    if (errors.length > 0 && replacesUnreadImage(object, previous, before)) {
+    if (errors.length > 0 && replacesUnseenImage(containersIn(before, previous), containersIn(evaluation, object))) {
       const reader = withImages(withObject(review.loader, object), undefined);
       const withoutImages = errorIdentities(engine.evaluate('admission', [object], reader, review));
       errors = errors.filter((finding) => withoutImages.has(identityOfFinding(finding)));
@@ -120,8 +130,12 @@ export function validate(review: ReviewContext): AdmissionResult {
   // 8: warn mode denies nothing.
   const denied = new Set(errors);
   if (settings.mode === 'enforce') {
+    const hintFor = (finding: Finding): string => {
+      if (mayBeRepairedNextTime(finding, containersIn(evaluation, object), review)) return REPAIRED_NEXT_TIME;
+      return dependsOnOtherObject(finding) ? APPLY_AGAIN : '';
+    };
     result.denials = withoutRepeats(errors).map((finding) =>
-      describeFinding(dependsOnOtherObject(finding) ? { ...finding, fix: finding.fix + APPLY_AGAIN } : finding),
+      describeFinding({ ...finding, fix: finding.fix + hintFor(finding) }),
     );
   } else result.warnings.push(...errors.flatMap((finding) => warningsFor(finding, 'Would deny: ')));
   const rest = result.findings.filter((finding) => !denied.has(finding));

@@ -25,5 +25,5 @@ export async function image(reference: string, flags: ImageCommandFlags): Promis
     throw new Error(`cannot read image ${quote(reference)}: ${messageOf(error)}.`, { cause: error });
   });
   const entry = toYaml({ images: [declarationOf(resolved, platforms)] }, FLOW_LEVEL);
-  process.stdout.write(`# Read from ${resolved.digest}. Print it again when the image changes.\n${entry}`);
+  process.stdout.write(`# Print this again when the image changes.\n${entry}`);
 }

@@ -1,6 +1,8 @@
 import type { Coverage } from '../audit/cluster-scan.ts';
 import { inventory, type InventoryEntry } from '../audit/inventory.ts';
 import type { Engine } from '../engine/engine.ts';
+import { adviceToReadImages, imagesWorthReading } from '../engine/unknown-images.ts';
+import type { AnalysisContext } from '../model/context.ts';
 import { WORKLOAD_KINDS } from '../model/object.ts';
 import { formatInventory } from '../report/inventory.ts';
 import { paintFor } from '../report/style.ts';
@@ -20,23 +22,29 @@ interface Found extends Partial<Coverage> {
   notChecked: string[];
 }
 
+function listPlugins(contexts: readonly AnalysisContext[]): { entries: InventoryEntry[]; advice: string[] } {
+  const advice = adviceToReadImages(contexts.flatMap((context) => imagesWorthReading(context, [])));
+  return { entries: contexts.flatMap(inventory), advice };
+}
+
 async function fromCluster(engine: Engine, flags: PluginsFlags): Promise<Found> {
   const { withCluster } = await import('./cluster.ts');
   const { result, coverage } = await withCluster(flags, WORKLOAD_KINDS, ({ loader, objects }) =>
-    loader.settle(() => inventory(engine.context(loader, objects))),
+    loader.settle(() => listPlugins([engine.context(loader, objects)])),
   );
-  return { entries: result, ...coverage };
+  return { entries: result.entries, ...coverage, notChecked: [...coverage.notChecked, ...result.advice] };
 }
 
 async function fromFiles(engine: Engine, paths: readonly string[], flags: PluginsFlags): Promise<Found> {
   const { bundle } = await loadBundle(paths, flags);
-  const { result: entries, unreadImages } = await settleImages(flags, (addImages) =>
-    addImages(bundle).scopes.flatMap(({ targets, reader }) => inventory(engine.context(reader, targets))),
+  const { result, unreadImages } = await settleImages(flags, (addImages) =>
+    listPlugins(addImages(bundle).scopes.map(({ targets, reader }) => engine.context(reader, targets))),
   );
+  const { entries, advice } = result;
   return {
     // Overlays that share a base give the same entry, so remove duplicates.
     entries: [...new Map(entries.map((entry) => [JSON.stringify(entry), entry])).values()],
-    notChecked: [...bundle.unreadable.map(printable), ...bundle.sourceMap.omissions, ...unreadImages],
+    notChecked: [...bundle.unreadable.map(printable), ...bundle.sourceMap.omissions, ...unreadImages, ...advice],
     ...(bundle.unreadable[0] !== undefined && { failure: bundle.unreadable[0], listedAny: entries.length > 0 }),
   };
 }

@@ -2,9 +2,10 @@
 
 import { basisOf, type KubeObject, deployedTogether } from '../model/object.ts';
 import type { Plugin } from '../model/plugin/plugin.ts';
+import { isInImage } from '../model/pod/image-file.ts';
 import { isNeeded } from '../rules/evidence.ts';
 import type { Hook, Report, Rule, RuleDescription, Severity, Subjects } from '../rules/rule.ts';
-import { Evidence, PROVED } from '../text/evidence.ts';
+import { Evidence, PROVED, REACHED } from '../text/evidence.ts';
 
 function servedAs({ definition, sidecar }: Pick<Plugin, 'definition' | 'sidecar'>): Evidence {
   return sidecar ? deployedTogether(sidecar.workload.object, definition.ref.object) : PROVED;
@@ -53,6 +54,10 @@ export function verdictOn(
     basisOf(target),
     deployedTogether(target, at.object),
   );
+  // The scripts of an image are often a vendor's, with branches for other systems.
+  const isInScript = isInImage(at) && at.inner === undefined;
+  if (isInScript && REACHED.assumes.some((text) => assumes.includes(text)))
+    return { severity: 'info', assumes, allowsRepair: false };
   const severity = proved ? rule.severity : 'warning';
   // That a file is out of use is a guess, and a guess must not let a proved fault through.
   return (severity === 'warning' && asRetired) || { severity, assumes, allowsRepair };

@@ -4,7 +4,7 @@ import { DEFAULT_PATH, parentOf, parentsOf, SERVER_HOME } from '../model/paths.t
 import { resolvePath } from '../text/path.ts';
 import type { ImageContents, ImageEntry } from './contents.ts';
 import { resolveIn } from './listing.ts';
-import { CA_PATHS } from './read.ts';
+import { CA_PATHS, setuidHelpers } from './read.ts';
 
 /** The entries that are kept beyond the programs and what they need. */
 const MOST_OTHER_ENTRIES = 1000;
@@ -65,6 +65,7 @@ export function abridged(contents: ImageContents): [string, ImageEntry][] {
     ...directories.flatMap(childrenOf),
     ...started,
     ...loaders,
+    ...setuidHelpers(contents),
   ].forEach(keep);
 
   // Breadth first, so that a deep tree of dependencies is what gets cut.

@@ -1,5 +1,6 @@
 // Writes what was read of an image as an entry of the config file.
 
+import { baseName } from '../model/paths.ts';
 import { credentialsIn, namesCredential } from '../text/credentials.ts';
 import { abridged } from './abridge.ts';
 import type { ImageContents, ImageEntry, ResolvedImage } from './contents.ts';
@@ -11,11 +12,19 @@ function holdsCredential(text: string): boolean {
   return credentialsIn(text).length > 0;
 }
 
-/** A text that holds a credential is left out, and so becomes unknown. */
-function publicText(path: string, text: string | undefined): string | undefined {
+/** A plugin's parameter has its name and its default value in separate fields. */
+function hasCredentialParameter(definition: string): boolean {
+  const [, parameters = ''] = /\bparameters\b(.*)/s.exec(definition) ?? [];
+  return [...parameters.matchAll(/\bname["']?:\s*["']?([\w.-]+)/g)].some(([, name = '']) => namesCredential(name));
+}
+
+/** Only the texts that rules read are printed. Any other file may be a credential, with nothing that marks it as one. */
+function publicText(path: string, { text, header }: ImageEntry): string | undefined {
   // The second field may be a password's hash.
   if (path === '/etc/passwd' || path === '/etc/group') return text?.replaceAll(/^([^:\n]*):[^:\n]*/gm, '$1:x');
-  return text === undefined || holdsCredential(text) ? undefined : text;
+  if (text === undefined || holdsCredential(text)) return undefined;
+  if (baseName(path) === 'plugin.yaml') return hasCredentialParameter(text) ? undefined : text;
+  return header?.format === 'script' || path.endsWith('.sh') ? text : undefined;
 }
 
 function publicVariable(entry: string): string {
@@ -27,7 +36,7 @@ function publicVariable(entry: string): string {
 function factsOf(path: string, entry: ImageEntry): Omit<DeclaredFiles, 'paths'> {
   const { type, mode, owner, group, linksTo, header, partial } = entry;
   if (type === 'symlink') return { linksTo };
-  const text = publicText(path, entry.text);
+  const text = publicText(path, entry);
   return {
     type: type === 'file' ? undefined : type,
     mode: mode === 0o755 ? undefined : mode.toString(8).padStart(4, '0'),
@@ -35,7 +44,8 @@ function factsOf(path: string, entry: ImageEntry): Omit<DeclaredFiles, 'paths'> 
     group: group || undefined,
     elf: header?.format === 'elf' ? header.architecture : undefined,
     loader: (header?.format === 'elf' && header.loader) || undefined,
-    interpreter: header?.format === 'script' && text === undefined ? publicText(path, header.line) : undefined,
+    interpreter:
+      header?.format === 'script' && text === undefined && !holdsCredential(header.line) ? header.line : undefined,
     text,
     partial,
   };
@@ -62,12 +72,12 @@ function platformOf(contents: ImageContents): DeclaredPlatform {
 }
 
 export function declarationOf(resolved: ResolvedImage, read: readonly ImageContents[]): ImageDeclaration {
-  const { reference, architectures, isIndex } = resolved;
+  const { reference, digest, architectures, isIndex } = resolved;
   const platforms = architectures.map((architecture) => {
     const contents = read.find((each) => each.architecture === architecture);
     return contents ? platformOf(contents) : { architecture };
   });
   // With no tag, the entry would match every tag.
   const isExact = reference.includes('@') || parseReference(reference).tag !== '';
-  return { match: isExact ? reference : `${reference}:latest`, contents: { index: isIndex, platforms } };
+  return { match: isExact ? reference : `${reference}:latest`, contents: { digest, index: isIndex, platforms } };
 }

@@ -29,6 +29,7 @@ export interface DeclaredPlatform extends Partial<Omit<ImageConfig, 'entrypoint'
 }
 
 export interface DeclaredContents {
+  digest?: string;
   index?: boolean;
   platforms: DeclaredPlatform[];
 }

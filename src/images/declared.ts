@@ -28,7 +28,12 @@ export function declarationFor(
   const tag = writtenTag || (reference.includes('@') ? '' : 'latest');
   const [untagged = ''] = reference.split(/@|:(?=[^/]*$)/);
   const spellings = [reference, untagged, `${untagged}:${tag}`, repository, `${repository}:${tag}`];
-  return declarations.find(({ match }) => spellings.some((spelling) => matchesWildcard(match, spelling)));
+  // The contents that were read under a tag say nothing of another digest under that tag.
+  const digest = reference.split('@')[1];
+  const isOther = ({ contents }: ImageDeclaration): boolean => !!digest && (contents?.digest ?? digest) !== digest;
+  return declarations.find(
+    (declared) => !isOther(declared) && spellings.some((spelling) => matchesWildcard(declared.match, spelling)),
+  );
 }
 
 /** Declared facts count as proved. Facts that the declaration leaves out come from the base image. */

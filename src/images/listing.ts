@@ -1,3 +1,4 @@
+import { memoized } from '../model/lookup.ts';
 import { baseName, parentOf, parentsOf } from '../model/paths.ts';
 import type { ImageListing, ListedFile } from '../model/pod/image-listing.ts';
 import { UNKNOWN } from '../text/unknown.ts';
@@ -63,6 +64,16 @@ function commonFile(found: readonly { platform: string; entry: ImageEntry }[]): 
   };
 }
 
+/** The names of all executable files and symlinks. Undefined if the listing is not complete. */
+const namesOf = memoized(({ entries }: ImageContents): Set<string> | undefined => {
+  const names = new Set<string>();
+  for (const [path, { type, mode, partial }] of entries) {
+    if (partial) return undefined;
+    if (type !== 'directory' && (mode & 0o111) !== 0) names.add(baseName(path));
+  }
+  return names;
+});
+
 /** The listing of an image, for one or more of its platforms. */
 export class PlatformListing implements ImageListing {
   constructor(private readonly platforms: readonly ImageContents[]) {}
@@ -82,6 +93,10 @@ export class PlatformListing implements ImageListing {
   namesIn(directories: readonly string[]): string[] {
     const real = new Set(directories.map((directory) => this.realPath(directory)));
     return [...(this.platforms[0]?.entries.keys() ?? [])].filter((path) => real.has(parentOf(path))).map(baseName);
+  }
+
+  mayHaveProgram(name: string): boolean {
+    return this.platforms.map(namesOf).some((names) => names?.has(name) !== false);
   }
 
   firstLink(path: string): { path: string; target: string } | undefined {

@@ -1,3 +1,4 @@
+import { memoized } from '../model/lookup.ts';
 import { baseName, DEFAULT_PATH, parentsOf } from '../model/paths.ts';
 import type { Image, Presence } from '../model/pod/image.ts';
 import type { ImageListing, ListedFile } from '../model/pod/image-listing.ts';
@@ -18,6 +19,18 @@ const FROM_RUNTIME =
 export const CA_PATHS = ['/etc/ssl/certs', '/etc/pki/tls', '/etc/ssl/ca-bundle.pem', '/etc/ssl/cert.pem'];
 
 const APPLETS = new Set(BUSYBOX_PROGRAMS);
+
+/** The setuid programs that distributions ship, which write no file of the caller's choice. */
+const USUAL_SETUID =
+  /\/(?:su|u?mount|g?passwd|chsh|chfn|chage|newgrp|expiry|ping6?|ssh-keysign|unix_chkpwd|pam_timestamp_check|userhelper|dbus-daemon-launch-helper)$/;
+
+/** The programs, such as sudo, through which any user may write as another. */
+export const setuidHelpers = memoized(({ entries }: ImageContents): string[] => {
+  const helpers: string[] = [];
+  for (const [path, { type, mode }] of entries)
+    if (type === 'file' && (mode & 0o4000) !== 0 && !USUAL_SETUID.test(path)) helpers.push(path);
+  return helpers;
+});
 
 function hasProgram(listing: ImageListing, name: string): boolean {
   return DEFAULT_PATH.split(':').some((directory) => listing.stat(`${directory}/${name}`) !== 'absent');
@@ -84,9 +97,10 @@ export function readImage(platforms: readonly ImageContents[]): Image {
   const listing = new PlatformListing(platforms);
   const accounts = new Accounts(listing);
   const configs = platforms.map(({ config }) => config);
-  const cmd = commonList(configs, 'cmd');
+  const [entrypoint, cmd] = [commonList(configs, 'entrypoint'), commonList(configs, 'cmd')];
+  const env = commonVariables(configs);
   const hasBusybox = hasProgram(listing, 'busybox');
-  const canBecomeRoot = hasProgram(listing, 'sudo') || hasProgram(listing, 'doas');
+  const canBecomeRoot = platforms.some((contents) => setuidHelpers(contents).length > 0);
   const holds = (path: string): Presence => {
     if (FROM_RUNTIME.test(path)) return 'unknown';
     const file = listing.lstat(path);
@@ -102,13 +116,15 @@ export function readImage(platforms: readonly ImageContents[]): Image {
       agreed(configs, ({ user }) => user),
       accounts,
     ),
-    env: commonVariables(configs),
-    entrypoint: cmd && commonList(configs, 'entrypoint'),
+    env,
+    // ENTRYPOINT [""] is none. containerd v1.7, pkg/cri/opts/spec_opts.go (WithProcessArgs).
+    entrypoint: cmd && (entrypoint?.length === 1 && entrypoint[0] === '' ? [] : entrypoint),
     cmd,
     workingDirectory: agreed(configs, ({ workingDirectory }) => workingDirectory || '/'),
     volumes: configs.flatMap(({ volumes }) => volumes),
     sh: shellOf(listing),
-    hasCaBundle: CA_PATHS.some((path) => listing.stat(path) !== 'absent'),
+    hasCaBundle:
+      env.has('SSL_CERT_FILE') || env.has('SSL_CERT_DIR') || CA_PATHS.some((path) => listing.stat(path) !== 'absent'),
     linksRun: listing.realPath('/var/run') === '/run',
     holds,
     homeOf: (user) => accounts.homeOf(user),

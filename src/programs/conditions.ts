@@ -7,7 +7,6 @@ import type { UsageError } from '../model/run/behaviour.ts';
 import type { Call, Program } from '../model/run/call.ts';
 import { resolveProgram } from '../model/run/resolve.ts';
 import { PROVED } from '../text/evidence.ts';
-import { resolvePath } from '../text/path.ts';
 import { isLiteral } from '../text/unknown.ts';
 import { CHATTER, POSSIBLE_CHATTER, READS_ONLY, SILENT } from './basics.ts';
 
@@ -38,7 +37,7 @@ function isNonEmpty(text: string): Answer {
 
 function testFile(operator: string, text: string, { call, assumesAbsent }: Question): Answer {
   const { filesystem, run, scope } = call;
-  const path = resolvePath(scope.directory, text);
+  const path = run.container.absolutePath(scope.directory, text);
   const lookup = filesystem.stat(run.container, path);
   // An earlier request, or an earlier start of the container, may have left a file wherever it can write.
   if (lookup.state === 'absent')

@@ -30,7 +30,10 @@ const canAnalyse = fact((call: Call): boolean => {
   const { scope, run } = call;
   const whole = script !== undefined && !(inline && script.text.startsWith(UNKNOWN));
   const hasStartupVariable = ['BASH_ENV', 'SHELLOPTS'].some(
-    (name) => scope.binding(name)?.text !== undefined || run.container.env.get(name).state === 'present',
+    (name) =>
+      scope.binding(name)?.text !== undefined ||
+      run.container.env.get(name).state === 'present' ||
+      run.container.image.env?.has(name),
   );
   return whole && understood && !script.splits && script.text !== '-' && !(call.name === 'bash' && hasStartupVariable);
 });

@@ -10,7 +10,6 @@ import type { Call } from '../model/run/call.ts';
 import type { CommandLine } from '../model/run/flags.ts';
 import { type Evidence, PROVED } from '../text/evidence.ts';
 import { LIMITS } from '../text/limits.ts';
-import { resolvePath } from '../text/path.ts';
 import { isKnown, isPlaceholder, UNKNOWN } from '../text/unknown.ts';
 import { valueIn } from '../yaml/parse.ts';
 import { AVP, generateLineOf, type SecretName, secretNameOf } from './argocd-vault-plugin.ts';
@@ -89,7 +88,10 @@ export class VaultUse {
   }
 
   file(path: string): FileLookup {
-    return this.call.filesystem.find(this.call.run.container, resolvePath(this.call.scope.directory, path));
+    return this.call.filesystem.find(
+      this.call.run.container,
+      this.call.run.container.absolutePath(this.call.scope.directory, path),
+    );
   }
 
   /** A setting's text, when it is set and known. It may come from a Secret, so never print it. */

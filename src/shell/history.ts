@@ -1,6 +1,5 @@
-import { Evidence, PROVED } from '../text/evidence.ts';
+import { Evidence, PROVED, REACHED } from '../text/evidence.ts';
 
-const REACHED = Evidence.assumed('the script reaches this command');
 const NOT_RECOVERED = Evidence.assumed('the script fails if this command fails');
 
 /** A command, a redirection or an expansion that can fail. Its fields are final only after the run has ended. */

@@ -43,6 +43,8 @@ export class Evidence {
 
 export const { PROVED } = Evidence;
 
+export const REACHED = Evidence.assumed('the script reaches this command');
+
 /** Proved when `known` holds, and otherwise resting on the assumption. */
 export function assumedUnless(known: boolean, assumption: string): Evidence {
   return known ? PROVED : Evidence.assumed(assumption);

@@ -119,6 +119,10 @@ describe('cmp-guard image', () => {
   test('prints no credential', async () => {
     const files = {
       '/etc/passwd': { text: ['root:CANARY:0:0::/root:/bin/sh'] },
+      '/home/argocd/cmp-server/login': { text: 'CANARY' },
+      [`${CONFIG_DIRECTORY}/plugin.yaml`]: {
+        text: definitionText('render', { parameters: { static: [{ name: 'password', string: 'CANARY' }] } }),
+      },
       '/usr/local/bin/login.sh': { text: ['#!/bin/sh', 'export VAULT_TOKEN=CANARY'], mode: '0755' },
     };
     const config = {
@@ -140,6 +144,15 @@ describe('cmp-guard image', () => {
     const running = (path: string) => report(renderYaml({ image: TEAM_IMAGE, generate: ['sh', path] }), [config]);
     expect(hasError(await running('/app/modules/m4000/index.sh'))).toBe(false);
     expect(hasError(await running('/app/module/m4000/index.sh'))).toBe(true);
+  });
+
+  test('says nothing of another digest under the same tag', async () => {
+    const images = imageOf({});
+    const { flags } = await registryWith(images);
+    const [digest] = /sha256:\w+/.exec(await succeed(cli(['image', TEAM_IMAGE, ...flags])))!;
+    const config = await declarationsOf(images, flags);
+    const at = (pinned: string) => report(renderYaml({ ...RUNS_YTT, image: `${TEAM_IMAGE}@${pinned}` }), [config]);
+    expect([hasError(await at(digest)), hasError(await at(`sha256:${'0'.repeat(64)}`))]).toEqual([true, false]);
   });
 
   test('says nothing of a platform that it did not read', async () => {

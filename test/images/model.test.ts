@@ -5,7 +5,18 @@ import { definitionText, type Fixture, manifest } from '../../src/rules/examples
 import { onNodes, TEAM_IMAGE } from '../../src/rules/examples/images.ts';
 import { exec, SERVER, sh } from '../rules/forms/build.ts';
 import { judge, verdicts } from '../support/judge.ts';
-import { ALPINE, DEBIAN, declared, directory, installedFrom, link, program, script, sidecarOn } from './samples.ts';
+import {
+  ALPINE,
+  DEBIAN,
+  declared,
+  directory,
+  installedFrom,
+  link,
+  MUSL,
+  program,
+  script,
+  sidecarOn,
+} from './samples.ts';
 
 const YTT = '/usr/local/bin/ytt';
 const RUN = '/usr/local/bin/render';
@@ -29,6 +40,7 @@ const onlyOnAmd64 = (fixture: Fixture): Fixture => {
   entry.contents.platforms[0].files = [...DEBIAN, program(YTT)];
   return { ...fixture, generate: ['ytt'], image: TEAM_IMAGE, images: [entry] };
 };
+const LINKED_RELEASE = [directory('/opt/v1/bin'), program('/opt/v1/libexec/main'), link('/opt/bin', 'v1/bin')];
 const FROM_GOPATH = 'cp "$GOPATH/bin/ytt" /tools/ytt';
 const WITH_GO = [...DEBIAN, program('/go/bin/ytt')];
 
@@ -82,6 +94,14 @@ const FAILING: Record<string, [rule: string, sample: Fixture]> = {
   "a tool in root's home": [
     'program-not-executable',
     debian([program('/root/.local/bin/ytt')], exec('/root/.local/bin/ytt')),
+  ],
+  "a link into root's home": [
+    'program-not-executable',
+    debian([program('/root/.local/ytt'), link(YTT, '/root/.local/ytt')], exec('ytt')),
+  ],
+  'a .. that leaves a linked directory elsewhere': [
+    'program-not-found',
+    debian([...LINKED_RELEASE, program('/opt/other')], exec('/opt/bin/../other')),
   ],
   'a script that is not there': ['file-not-found', debian([], exec('sh /scripts/render.sh'))],
   'a file that only root may read': [
@@ -217,6 +237,46 @@ const WORKING: Record<string, Fixture> = {
     WITH_GO,
     'cp "$SSL_CERT_FILE" /tools/ca.crt; cp /go/bin/ytt /tools/',
   ),
+  'an ENTRYPOINT that is reset': debian([], NO_COMMAND, { entrypoint: [''], cmd: [SERVER] }),
+  'a launcher as CMD': debian([program('/launcher')], NO_COMMAND, { cmd: ['/launcher'] }),
+  'a login shell as ENTRYPOINT': debian([], NO_COMMAND, { entrypoint: ['bash', '-lc', `exec ${SERVER}`] }),
+  'a PATH from BASH_ENV': debian([program('/opt/ytt')], { generate: 'ytt' }, { env: ['BASH_ENV=/etc/env.sh'] }),
+  'a .. after a linked directory': debian(
+    LINKED_RELEASE,
+    sh('cat /opt/bin/../libexec/main >&2; /opt/bin/../libexec/main'),
+  ),
+  'a .. after a linked directory on PATH': debian(LINKED_RELEASE, exec('main'), { env: ['PATH=/opt/bin/../libexec'] }),
+  'a cd .. out of a linked directory': debian(
+    [...LINKED_RELEASE, directory('/opt/data')],
+    sh('(cd /opt/bin/../data) && cat all.yaml'),
+  ),
+  'a socket directory that is mounted at its real path': debian(
+    [link('/home/argocd', '/opt/app'), directory('/opt/app')],
+    {
+      ...exec('cat all.yaml'),
+      without: ['socket'],
+      mounts: [{ name: 'plugins', mountPath: '/opt/app/cmp-server/plugins' }],
+    },
+  ),
+  'a home from a mounted /etc/passwd': debian([], {
+    ...sh('mkdir -p "$HOME/.cache" && cat all.yaml'),
+    files: { passwd: 'render:x:999:999::/tmp:/bin/sh\n' },
+    mounts: [{ name: 'definitions', mountPath: '/etc/passwd', subPath: 'passwd' }],
+  }),
+  'an installer with the name of a utility': installedFrom([...DEBIAN, program('/usr/local/bin/sync')], 'sync'),
+  'a tool that a setuid helper installs': debian([program('/usr/bin/get', { mode: '4755' })], sh('get ytt >&2 && ytt')),
+  'a second copy on PATH, after one with no loader': debian(
+    [program(YTT, { loader: MUSL }), program('/usr/bin/ytt')],
+    sh('ytt'),
+  ),
+  'a branch for another system in a script of the image': debian(
+    [script(RUN, '#!/bin/sh\ncase "$SYSTEM" in CYGWIN*) cygpath -w . ;; esac\ncat all.yaml\n')],
+    exec('render'),
+  ),
+  'a write under a directory that is not fully listed': debian([directory('/var/log', { partial: true })], {
+    ...sh('cp all.yaml /var/log/a && cat all.yaml'),
+    ...READ_ONLY,
+  }),
   'a directory that is copied whole': installedFrom(WITH_GO, 'cp -r /go/bin/. /tools/'),
 };
 
@@ -244,6 +304,12 @@ describe('what is only likely is a warning', () => {
     const sample = debian([program('/usr/local/bin/helm')], exec('helm template --name shop .'));
     expect(verdicts(sample)).toEqual(['warning helm-arguments-invalid']);
   });
+});
+
+test('a PATH that an unread Secret may set can lead to a program anywhere in the image', () => {
+  const fixture = { ...exec('ytt'), sidecar: { envFrom: [{ secretRef: { name: 'path' } }] } };
+  expect(verdicts(debian([program('/opt/ytt')], fixture))).toEqual(['warning neighbour-absent']);
+  expect(verdicts(debian([], fixture))).toContain('error program-not-found');
 });
 
 test('a baked definition counts as served', () => {

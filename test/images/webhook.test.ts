@@ -140,6 +140,12 @@ describe('an update', () => {
     expect(decision.result).toBe(result);
   });
 
+  test('that mends the architecture is not denied for what the image could not show before', async () => {
+    const { review, workload } = await setUp({ 1: { ...WITHOUT_YTT, index: true } });
+    const oldObject = workload('1', { pod: { nodeSelector: { 'kubernetes.io/arch': 'arm64' } } });
+    expect((await review('validate', workload(), { operation: 'UPDATE', oldObject })).result).toBe('warned');
+  });
+
   test('from an image that is gone is still denied for a new fault in the manifest', async () => {
     const { review, workload } = await setUp(tags);
     const update = { operation: 'UPDATE', oldObject: workload('gone') };
@@ -156,6 +162,15 @@ test('a repair that rests on the image stays while the image cannot be read', as
   const changed = workload('1', { env: { A: 'b' } });
   const decision = await review('mutate', changed, { operation: 'UPDATE', oldObject: stored }, SHORT_BUDGET_MS);
   expect(mounts(patched(changed, decision))).toEqual(mounts(stored));
+});
+
+test('a denial for what the mutating webhook had no image to repair says to apply again', async () => {
+  const { review, workload } = await setUp({ 1: WITH_YTT }, { without: ['config'] });
+  expect((await review('validate', workload())).response.status?.message).toContain(
+    'cmp-guard adds this once it has read',
+  );
+  const repaired = patched(workload(), await review('mutate', workload()));
+  expect((await review('validate', repaired)).result).toBe('allowed');
 });
 
 describe('a host that is not listed', () => {

@@ -20,7 +20,8 @@ export interface SocketLink {
 /** All containers of a pod share this directory, even without a volume. */
 const SHARED_MEMORY = '/dev/shm';
 
-function mayBeLinked(directory: Directory, { writes }: Run): boolean {
+function mayBeLinked(directory: Directory, { writes, container, filesystem }: Run): boolean {
+  if (container.image.listing && filesystem.realPath(container, directory.path) !== directory.path) return true;
   return writes.some(({ op, path }) => op === 'link' && isWithin(directory.path, parentOf(path)));
 }
 

@@ -1,13 +1,19 @@
 import type { Knowledge } from '../knowledge.ts';
 import { baseName, isWithin, REPO_SERVER_PROGRAM, SERVER_HOME, SERVER_PROGRAM } from '../paths.ts';
 import type { Container } from '../pod/container.ts';
+import { isInImage } from '../pod/image-file.ts';
 import type { Pod } from '../pod/pod.ts';
-import type { Run } from '../run/call.ts';
+import type { Call, Run } from '../run/call.ts';
 import { Sidecar } from './sidecar.ts';
 import { componentsOf, StartedPod } from './started-pod.ts';
 
 function mentions(container: Container, program: string): boolean {
   return container.writtenArgv().some(({ text }) => baseName(text) === program || text.includes(`/${program} `));
+}
+
+/** A shell in an image's ENTRYPOINT whose script is not followed, such as a login shell. */
+function isUnreadShell({ name, args, output, command }: Call): boolean {
+  return /^(?:ba|da|a)?sh$/.test(name) && args.length > 0 && !output && isInImage(command.ref);
 }
 
 /**
@@ -16,7 +22,7 @@ function mentions(container: Container, program: string): boolean {
  */
 function looksLikeSidecar({ container, opaque, calls }: Run): boolean {
   const startsUnknownCode =
-    opaque || calls.some((call) => !call.program) || calls.every((call) => call.name === 'tini');
+    opaque || calls.some((call) => !call.program || isUnreadShell(call)) || calls.every((call) => call.name === 'tini');
   if (!startsUnknownCode || container.isInit || mentions(container, REPO_SERVER_PROGRAM)) return false;
   const hasPluginMounts = container.mounts.some(
     ({ path }) => isWithin(path, `${SERVER_HOME}/config`) || path === '/var/run/argocd',

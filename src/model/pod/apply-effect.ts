@@ -1,5 +1,4 @@
 import { Evidence } from '../../text/evidence.ts';
-import { resolvePath } from '../../text/path.ts';
 import { isKnown, REPOSITORY } from '../../text/unknown.ts';
 import { canonical, isWithin, parentOf } from '../paths.ts';
 import { changeMode, changeOwner } from './attributes.ts';
@@ -131,7 +130,7 @@ export function applyEffect(effect: Effect, filesystem: PodFilesystem, writer: W
   if (effect.op === 'copy') return copy(effect, filesystem, writer);
   if (effect.op === 'link') return link(effect, filesystem, writer);
   const keepsLink = effect.op === 'remove' && !/\/\.?$/.test(effect.path);
-  const path = filesystem.realPath(container, resolvePath(directory, effect.path), keepsLink);
+  const path = filesystem.realPath(container, container.absolutePath(directory, effect.path), keepsLink);
   const unknown = (): Applied => ({ path, filesystem: filesystem.invalidate(container, path) });
   switch (effect.op) {
     case 'chown':
@@ -149,7 +148,7 @@ export function applyEffect(effect: Effect, filesystem: PodFilesystem, writer: W
     case 'fill': {
       const fault = effect.perhaps ? undefined : readOnlyFault(container, path);
       const writesThere = Evidence.assumed(`it writes to ${path} itself, and not only to a mount below it`);
-      const after = unknown().filesystem.invalidateLink(container, resolvePath(directory, effect.path));
+      const after = unknown().filesystem.invalidateLink(container, container.absolutePath(directory, effect.path));
       // The paths are unknown either way, so a failure leaves the same files as a success.
       return {
         path,

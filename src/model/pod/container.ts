@@ -134,7 +134,7 @@ export class Container {
 
   isInGroup(group: number): boolean | undefined {
     const { fsGroup, supplementalGroups } = mapOf(this.pod.spec.securityContext);
-    const ofImage = this.user === undefined ? undefined : this.image.groupOf?.(this.user);
+    const ofImage = this.user === undefined || this.mountsAccounts ? undefined : this.image.groupOf?.(this.user);
     const groups = [this.security('runAsGroup') ?? ofImage, fsGroup ?? [], listOf(supplementalGroups)].flat();
     if (groups.includes(group)) return true;
     // The image's /etc/group may add the user to more.
@@ -174,6 +174,17 @@ export class Container {
     return Scope.of((name) => this.env.text(name) ?? this.fromImage(name), this.workingDirectory);
   }
 
+  /** A path that a command names, made absolute. `..` leaves the directory that a symlink of the image leads to. */
+  absolutePath(directory: string, path: string): string {
+    const { listing } = this.image;
+    const simplified = resolvePath(directory, path);
+    if (!listing || !path.includes('..') || !isKnown(simplified)) return simplified;
+    const [, upward, rest] = /^(.*\/\.\.)(\/.*|)$/s.exec(path.startsWith('/') ? path : `${directory}/${path}`) ?? [];
+    if (upward === undefined) return simplified;
+    const real = listing.realPath(upward);
+    return real === listing.realPath(resolvePath('', upward)) ? simplified : resolvePath(real, `.${rest}`);
+  }
+
   /** The mount that serves an absolute path. */
   locate(path: string): Location | undefined {
     this.pod.budget.spend('comparedPath', this.mounts.length);
@@ -201,6 +212,8 @@ export class Container {
     if (this.linkedMounts.some(({ realPath }) => isWithin(canonical(path), realPath))) return undefined;
     const realPath = this.image.listing?.realPath(path) ?? path;
     if (realPath !== path && (!isKnown(realPath) || this.locate(realPath))) return undefined;
+    // What is not listed may be a link into a mount.
+    if (this.readOnlyRoot && this.image.listing?.lstat(path) === 'unknown') return undefined;
     if (this.readOnlyRoot && !this.image.volumes?.some((volume) => isWithin(realPath, resolvePath('/', volume))))
       return this.pod.isInjected && isWithin(path, '/vault') ? undefined : false;
     return this.user === undefined ? undefined : this.user === 0 || this.image.writable(path, this.user);
@@ -211,13 +224,19 @@ export class Container {
     return this.locate(path) || (this.readOnlyRoot && this.image.env) ? PROVED : this.imageEvidence;
   }
 
+  /** The runtime reads the user's home and groups once the mounts are in place. */
+  private get mountsAccounts(): boolean {
+    return this.mounts.some(({ path }) => path === '/etc' || path === '/etc/passwd' || path === '/etc/group');
+  }
+
   private isNowhereSet(name: string): boolean {
     const isSeen = this.image.env?.has(name) === false && !this.pod.isInjected;
     return isSeen && !isAmbient(name) && !ADDED_LATER.test(name) && this.env.get(name).state === 'absent';
   }
 
   private fromImage(name: string): string | undefined {
-    const home = name === 'HOME' && this.user !== undefined ? this.image.homeOf(this.user) : undefined;
+    const home =
+      name === 'HOME' && this.user !== undefined && !this.mountsAccounts ? this.image.homeOf(this.user) : undefined;
     // For a user with no home, CRI-O takes the working directory instead of /. CRI-O 1.33, server/container_create.go.
     const dependsOnRuntime = home === '/' && this.image.listing !== undefined && this.workingDirectory !== '/';
     return this.image.env?.get(name) ?? (dependsOnRuntime ? undefined : home);

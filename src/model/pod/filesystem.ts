@@ -106,7 +106,10 @@ export class PodFilesystem {
   closedDirectory(container: Container, { path, mount }: FoundFile): FoundFile | undefined {
     const real = this.realPath(container, path);
     // The volume's directories above the mount point are not traversed, so their modes do not matter.
-    const inside = parentsOf(real).filter((parent) => real === path && isWithin(parent, mount?.path ?? '/'));
+    const isInImage = container.image.listing !== undefined && isKnown(real) && !container.locate(real);
+    const inside = parentsOf(real).filter(
+      (parent) => isInImage || (real === path && isWithin(parent, mount?.path ?? '/')),
+    );
     return inside
       .map((parent) => this.lstat(container, parent))
       .findLast(

@@ -32,6 +32,8 @@ export interface ImageListing {
   realPath(path: string): string;
   /** The names in some directories, on the first platform. It goes through the whole listing. */
   namesIn(directories: readonly string[]): string[];
+  /** Whether any directory may hold a program of this name. */
+  mayHaveProgram(name: string): boolean;
   /** The outermost symlink in a path. Its target is UNKNOWN if the platforms differ. */
   firstLink(path: string): { path: string; target: string } | undefined;
 }

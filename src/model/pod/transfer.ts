@@ -67,12 +67,12 @@ export function copy(effect: Copy, filesystem: PodFilesystem, writer: Writer): A
   const { container, directory } = writer;
   const from = filesystem.realPath(
     container,
-    resolvePath(directory, effect.from),
+    container.absolutePath(directory, effect.from),
     effect.recursive && !/\/\.?$/.test(effect.from),
   );
   const source = filesystem.lstat(container, from);
   const mayBeDirectory = effect.recursive === true && certainFile(source)?.directory !== false;
-  const to = filesystem.stat(container, resolvePath(directory, effect.to));
+  const to = filesystem.stat(container, container.absolutePath(directory, effect.to));
   const { path: written, settled } = destination(effect, to, mayBeDirectory);
   const path = filesystem.realPath(container, written, effect.replaces);
   const file = copyOf(effect, source, writer);
@@ -120,12 +120,12 @@ export function copy(effect: Copy, filesystem: PodFilesystem, writer: Writer): A
 
 export function link(effect: Link, filesystem: PodFilesystem, writer: Writer): Applied {
   const { container, directory } = writer;
-  const to = filesystem.realPath(container, resolvePath(directory, effect.to), true);
+  const to = filesystem.realPath(container, container.absolutePath(directory, effect.to), true);
   const isReplaced = effect.noDereference && !effect.to.endsWith('/');
   const existing = isReplaced ? filesystem.lstat(container, to) : filesystem.stat(container, to);
   const { path: written, settled } = destination(effect, existing, false);
   const path = filesystem.realPath(container, written, true);
-  const from = filesystem.realPath(container, resolvePath(directory, effect.from), true);
+  const from = filesystem.realPath(container, container.absolutePath(directory, effect.from), true);
   const source = filesystem.lstat(container, from);
   const original = certainFile(source);
   if (

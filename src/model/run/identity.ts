@@ -25,13 +25,16 @@ export function identify(
 ): { program: Program | undefined; identity: Evidence } {
   const name = baseName(command);
   const file = 'found' in resolution ? resolution.found.file : undefined;
-  // Debian ships a few standard utilities, such as gunzip and which, as scripts.
-  const isPackaged = file?.imageOf && !file.writer && /^(?:\/usr)?\/s?bin\//.test(file.imagePath ?? '');
-  if (isPackaged && file.isScript && programs(name)?.naming === 'system')
-    return { program: programs(name), identity: PROVED };
+  const named = programs(name);
+  // In a read image, a standard utility is one in the distribution's directories, even if it is a script as gunzip is.
+  // Elsewhere, a name as common as "sync" may be any program.
+  if (named?.naming === 'system' && file?.imageOf?.image.listing && !file.isUncertain) {
+    const isPackaged = /^(?:\/usr)?\/s?bin\//.test(file.imagePath ?? '');
+    if (!isPackaged || !file.writer) return { program: isPackaged ? named : undefined, identity: PROVED };
+  }
   const isScript =
     'found' in resolution && (resolution.found.mount?.volume?.type === 'keys' || file?.isScript || file?.content);
-  const program = isScript || resolution.state === 'repository' ? undefined : programs(name);
+  const program = isScript || resolution.state === 'repository' ? undefined : named;
   if (!program || resolution.state === 'builtin' || (file && hasOrigin(file, name)))
     return { program, identity: PROVED };
   // A ConfigMap or Secret that could not be read may hold a script with this name.

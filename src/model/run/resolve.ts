@@ -64,14 +64,14 @@ function mountedTwin(path: string, container: Container): string | undefined {
 }
 
 /** The directories to search. `open` is true when PATH may have others that are unknown. */
-export function searchPath(scope: Scope): { directories: readonly string[]; open: boolean } {
+export function searchPath(scope: Scope, container?: Container): { directories: readonly string[]; open: boolean } {
   const path = scope.get('PATH') ?? UNKNOWN;
   if (path === DEFAULT_PATH || path === UNKNOWN) return { directories: USUAL_DIRECTORIES, open: path === UNKNOWN };
   const listed = path.split(':');
   // Kubernetes does not expand $PATH or an unset $(PATH). Such an entry is a relative directory that does not exist.
   const directories = listed
     .filter((directory) => directory.startsWith('/') && isKnown(directory))
-    .map((directory) => resolvePath('', directory));
+    .map((directory) => container?.absolutePath('', directory) ?? resolvePath('', directory));
   const open = listed.some((directory) => !isKnown(directory) || !/^[/$]/.test(directory));
   return { directories: isKnown(path) ? directories : [...directories, ...USUAL_DIRECTORIES], open };
 }
@@ -84,7 +84,7 @@ function mayBeSkipped({ file }: FoundFile, later: () => FileLookup[], container:
 }
 
 function search(name: string, scope: Scope, container: Container, filesystem: PodFilesystem): Resolution {
-  const { directories, open } = searchPath(scope);
+  const { directories, open } = searchPath(scope, container);
   const lookUp = (directory: string): FileLookup => {
     container.pod.budget.spend('item');
     return filesystem.find(container, `${directory}/${name}`);
@@ -121,7 +121,9 @@ function search(name: string, scope: Scope, container: Container, filesystem: Po
     return atTwin.state === 'blocked' && hasUnknownDirectory ? UNRESOLVED : atTwin;
   if (!blocked && !emptyMount) {
     const setsPath = scope.binds('PATH') || container.env.get('PATH').state === 'present';
-    if (hasUnknownDirectory || (open && (setsPath || couldBeMounted(name, container, filesystem)))) return UNRESOLVED;
+    const mayBeElsewhere = (): boolean =>
+      setsPath || couldBeMounted(name, container, filesystem) || container.image.listing?.mayHaveProgram(name) === true;
+    if (hasUnknownDirectory || (open && mayBeElsewhere())) return UNRESOLVED;
   } else if (open || hasUnknownDirectory) evidence = evidence.and(Evidence.assumed(`no other ${name} is on PATH`));
   return blocked?.state === 'blocked' ? { ...blocked, evidence } : { state: 'missing', at: emptyMount, evidence };
 }
@@ -135,7 +137,7 @@ export function resolveProgram(
 ): Resolution {
   if (!isKnown(name)) return UNRESOLVED;
   if (!name.includes('/')) return search(name, scope, container, filesystem);
-  const path = resolvePath(scope.directory, name);
+  const path = container.absolutePath(scope.directory, name);
   const lookup = filesystem.find(container, path);
   if (isKnown(path) && isWithin(path, REPOSITORY) && (lookup.state !== 'present' || lookup.file.isUncertain))
     return { state: 'repository', touched: filesystem.wasTouched(container, path) };
@@ -146,7 +148,7 @@ export function resolveProgram(
 
 /** Finds a script on PATH, as `.` and bash do. It need not be executable. */
 export function findOnPath(name: string, scope: Scope, container: Container, filesystem: PodFilesystem): FileLookup {
-  const { directories, open } = searchPath(scope);
+  const { directories, open } = searchPath(scope, container);
   const unknown: FileLookup = { state: 'unknown', path: name };
   let evidence = PROVED;
   for (const directory of open ? [] : directories) {

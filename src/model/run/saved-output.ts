@@ -1,5 +1,4 @@
 import type { SavedTo, State } from '../../shell/state.ts';
-import { resolvePath } from '../../text/path.ts';
 import { isKnown } from '../../text/unknown.ts';
 import { atOffset } from '../object.ts';
 import { certainFile, type File } from '../pod/file.ts';
@@ -33,7 +32,8 @@ export function withOutputSaved(call: Call, savedTo: SavedTo | undefined, state:
   const targets = (program?.saves?.(call) ?? []).map((path) => ({ path, before: '' as string | undefined }));
   if (savedTo) {
     const old =
-      savedTo.appendsTo && filesystemOf(savedTo.appendsTo).stat(container, resolvePath(scope.directory, savedTo.path));
+      savedTo.appendsTo &&
+      filesystemOf(savedTo.appendsTo).stat(container, container.absolutePath(scope.directory, savedTo.path));
     const content = old && certainFile(old)?.content;
     targets.push({
       path: savedTo.path,
@@ -43,7 +43,7 @@ export function withOutputSaved(call: Call, savedTo: SavedTo | undefined, state:
   if (targets.length === 0) return state;
   let filesystem = filesystemOf(state);
   for (const target of targets) {
-    const path = filesystem.realPath(container, resolvePath(scope.directory, target.path));
+    const path = filesystem.realPath(container, container.absolutePath(scope.directory, target.path));
     const old = certainFile(filesystem.lstat(container, path));
     const file = old && !old.directory && !old.aliased ? fileWithOutput(call, old, target.before) : undefined;
     container.pod.budget.spend('sourceCharacter', file?.content?.text.length ?? 0);

@@ -5,7 +5,7 @@ import type { Stream } from '../../shell/streams.ts';
 import type { Work } from '../../text/cost.ts';
 import { assumedUnless, PROVED } from '../../text/evidence.ts';
 import { resolvePath } from '../../text/path.ts';
-import { isKnown } from '../../text/unknown.ts';
+import { isKnown, UNKNOWN } from '../../text/unknown.ts';
 import type { Arg } from '../arg.ts';
 import type { Entry } from '../data.ts';
 import { atOffset, type FieldRef } from '../object.ts';
@@ -72,7 +72,10 @@ export class ScriptHost implements Host {
       files.write({ op: 'create', path: file.text }, ref);
       return files.outcome();
     }
-    const lookup = filesystemOf(state).stat(container, resolvePath(state.scope.directory, file.text));
+    const path = container.absolutePath(state.scope.directory, file.text);
+    // cd takes `..` as text, and only some shells then try the directory that a symlink leads to.
+    const isAmbiguous = access === 'enter' && path !== resolvePath(state.scope.directory, file.text);
+    const lookup = filesystemOf(state).stat(container, isAmbiguous ? UNKNOWN : path);
     const found = certainFile(lookup);
     if (access === 'read') files.read(lookup, ref);
     else if (lookup.state === 'absent') files.note(missing(lookup), ref);
@@ -84,7 +87,7 @@ export class ScriptHost implements Host {
     const { container } = this.target;
     const [filesystem, { scope }] = [filesystemOf(state), state];
     const searched = !file.text.includes('/');
-    const here = filesystem.find(container, resolvePath(scope.directory, file.text));
+    const here = filesystem.find(container, container.absolutePath(scope.directory, file.text));
     let lookup = searched && isKnown(file.text) ? findOnPath(file.text, scope, container, filesystem) : here;
     // bash then tries the current directory, and dash does not.
     if (searched && lookup.state === 'absent' && this.dialect !== 'dash')

@@ -7,7 +7,6 @@ import type { Scope } from '../../shell/scope.ts';
 import { afterChild, newProcess, type Outcome, type State } from '../../shell/state.ts';
 import { STANDARD_DESCRIPTORS, UNKNOWN_STREAM, withStream } from '../../shell/streams.ts';
 import { assumedUnless } from '../../text/evidence.ts';
-import { resolvePath } from '../../text/path.ts';
 import { isKnown, UNKNOWN } from '../../text/unknown.ts';
 import type { Arg } from '../arg.ts';
 import type { Entry } from '../data.ts';
@@ -138,7 +137,7 @@ class Tracer {
     const isPlain = assumedUnless(reads.length === 0 || !call.args.some(mayBeFlag), 'no unknown argument is a flag');
     const files = new FileAccess(run, state, call.flow, identity.and(isPlain));
     for (const { text, ref } of reads)
-      files.read(call.filesystem.find(run.container, resolvePath(call.scope.directory, text)), ref);
+      files.read(call.filesystem.find(run.container, run.container.absolutePath(call.scope.directory, text)), ref);
     for (const effect of effects ?? []) files.write(effect, command.ref);
     let outcome: Outcome = { success: { ...state, files: files.filesystem } };
     this.depth++;
@@ -216,7 +215,7 @@ class Tracer {
     if (!isFile) return andThen(started, (now) => follow(script, now));
     return andThen(started, (now) => {
       const { container } = this.run;
-      const here = filesystemOf(now).find(container, resolvePath(now.scope.directory, script.text));
+      const here = filesystemOf(now).find(container, container.absolutePath(now.scope.directory, script.text));
       // bash looks on PATH too, and sh may be bash.
       const searches = here.state === 'absent' && !script.text.includes('/') && (shell === 'bash' || !shell);
       const onPath = searches ? findOnPath(script.text, now.scope, container, filesystemOf(now)) : here;

@@ -38,6 +38,8 @@ export const helmHomeNotWritable: Rule = {
           container.readOnlyRoot &&
           !container.mounts.some(({ path }) => /home|helm|\.c/.test(path) && !isWithin(path, SERVER_HOME));
         if (directory === undefined ? !noWritableHome : container.canWrite(directory) !== false) continue;
+        // An image may have made helm's own directory below it.
+        if (directory && container.image.listing && container.canWrite(`${directory}/helm`) !== false) continue;
         yield {
           at: call.command.ref,
           evidence: isIdle(call) ? 'advice' : 'risk',

@@ -8,9 +8,9 @@ import { capitalised, containerLabel, runLabel } from '../wording.ts';
  */
 const NEEDS_HOME = new Map([
   // Reported in kcl-lang/cli#151, Azure/azure-cli#24397 and GoogleCloudPlatform/gsutil#1415.
-  ['kcl', /^(?:XDG_|KCL_)/],
-  ['az', /^AZURE_CONFIG_DIR$/],
-  ['gcloud', /^CLOUDSDK_CONFIG$/],
+  ['kcl', { directory: '/.local/share', moves: /^(?:XDG_|KCL_)/ }],
+  ['az', { directory: '/.azure', moves: /^AZURE_CONFIG_DIR$/ }],
+  ['gcloud', { directory: '/.config/gcloud', moves: /^CLOUDSDK_CONFIG$/ }],
 ]);
 
 const KCL = sidecarWithProgram('kcl', { elf: 'amd64' });
@@ -22,7 +22,7 @@ export const homeNotWritable: Rule = {
   symptom: "panic: mkdir /.local: permission denied; Permission denied: '/.azure'",
   example: { failing: KCL, passing: { ...KCL, env: { HOME: '/tmp' } } },
   *call({ name, run, scope, command, resolution }) {
-    const moves = NEEDS_HOME.get(name);
+    const { directory = '', moves } = NEEDS_HOME.get(name) ?? {};
     const { container } = run;
     const { listing, env } = container.image;
     if (!moves || !listing || resolution.state !== 'found' || scope.get('HOME') !== '/') return;
@@ -30,7 +30,7 @@ export const homeNotWritable: Rule = {
       moves.test(each),
     );
     const hasRoom =
-      container.canWrite('/.local') !== false || container.mounts.some(({ path }) => path.startsWith('/.'));
+      container.canWrite(directory) !== false || container.mounts.some(({ path }) => path.startsWith('/.'));
     if (isMoved || hasRoom || container.env.sources.length > 0) return;
     yield {
       at: command.ref,

@@ -1,4 +1,6 @@
 import { listedOrigin } from '../../model/pod/image-file.ts';
+import type { Call } from '../../model/run/call.ts';
+import { searchPath } from '../../model/run/resolve.ts';
 import { Evidence } from '../../text/evidence.ts';
 import { quote, shorten } from '../../text/quote.ts';
 import { sidecarWithProgram } from '../examples/images.ts';
@@ -7,6 +9,15 @@ import { capitalised, containerLabel, runLabel } from '../wording.ts';
 
 function libcOf(loader: string): string | undefined {
   return loader.includes('ld-musl') ? 'musl' : loader.includes('ld-linux') ? 'glibc' : undefined;
+}
+
+/** After ENOENT, dash and execvp try the next directory of PATH. dash v0.5.12, src/exec.c (shellexec). */
+function mayFindAnother({ command, scope, run: { container }, filesystem, startedBy }: Call): boolean {
+  if (startedBy === 'list' || command.text.includes('/')) return false;
+  const candidates = searchPath(scope)
+    .directories.map((directory) => filesystem.realPath(container, `${directory}/${command.text}`))
+    .filter((path) => filesystem.find(container, path).state === 'present');
+  return new Set(candidates).size > 1;
 }
 
 // exec fails with ENOENT when the file that PT_INTERP names is absent. Linux 6.1, fs/binfmt_elf.c (load_elf_binary).
@@ -19,7 +30,8 @@ export const programLoaderMissing: Rule = {
     failing: sidecarWithProgram('ytt', { elf: 'amd64', loader: '/lib/ld-musl-x86_64.so.1' }),
     passing: sidecarWithProgram('ytt', { elf: 'amd64' }),
   },
-  *call({ resolution, run, filesystem, command, name, flow }) {
+  *call(call) {
+    const { resolution, run, filesystem, command, name, flow } = call;
     if (resolution.state !== 'found' || (flow.role.onFailure !== 'unhandled' && !flow.failsRun.proved)) return;
     const { container } = run;
     const { file } = resolution.found;
@@ -30,7 +42,7 @@ export const programLoaderMissing: Rule = {
     );
     const absent = lookups.filter((lookup) => lookup?.state === 'absent');
     const [first] = absent;
-    if (!first || absent.length < lookups.length) return;
+    if (!first || absent.length < lookups.length || mayFindAnother(call)) return;
     const libc = libcOf(first.path);
     const origin = file.imageOf === container ? 'its own image' : `image ${shorten(file.imageOf?.imageName ?? '', 80)}`;
     yield {

@@ -35,13 +35,9 @@ export const serverCommandInvalid: Rule = {
   },
   *sidecar({ server, container, flags, serverVersion }) {
     if (!server) {
-      const { isOfficial, entrypoint } = container.image;
-      if (
-        !(isOfficial || entrypoint?.length === 0) ||
-        container.writtenArgv().length > 0 ||
-        !container.pod.isWhole.proved
-      )
-        return;
+      const { isOfficial, entrypoint, cmd = [] } = container.image;
+      const startsNothing = entrypoint?.length === 0 && /^(?:(?:\S*\/)?(?:ba)?sh)?$/.test(cmd.join(' '));
+      if (!(isOfficial || startsNothing) || container.writtenArgv().length > 0 || !container.pod.isWhole.proved) return;
       const message = `${capitalised(containerLabel(container))} has no command, and its image does not start the plugin server by itself.`;
       const fix = `Add command: [/var/run/argocd/${SERVER_PROGRAM}].`;
       yield {
