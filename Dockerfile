@@ -23,5 +23,6 @@ ENV PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin \
 USER 65532:65532
 EXPOSE 8443
 # Little of a review outlives it, so a heap that grows as fast as V8 would let it only takes memory.
-ENTRYPOINT ["node", "--max-semi-space-size=8", "--heap-growing-percent=100", "/app/dist/cmp-guard.js"]
+# With much less growth, reading an image would cause several full collections a second.
+ENTRYPOINT ["node", "--max-semi-space-size=8", "--heap-growing-percent=60", "/app/dist/cmp-guard.js"]
 CMD ["--help"]
