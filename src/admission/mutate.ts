@@ -1,13 +1,11 @@
 import { isError } from '../engine/finding.ts';
 import { withObject } from '../engine/object-loader.ts';
-import { mayNeed, planRepairs, type RepairPlan } from '../engine/repair-plan.ts';
+import { planRepairs, type RepairPlan } from '../engine/repair-plan.ts';
 import { isOperatorOwned, isWorkload, type KubeObject } from '../model/object.ts';
-import { type Addition, hasSameSlot, type Repair } from '../mutation/addition.ts';
-import { type Planner, reconcile } from '../mutation/reconcile.ts';
-import { hasNewerRecord } from '../mutation/record.ts';
+import { reconcile } from '../mutation/reconcile.ts';
+import { hasNewerRecord, isGenerated } from '../mutation/record.ts';
 import { mountsUndeclaredVolume } from '../mutation/references.ts';
-import { mountsToken } from '../mutation/repairs/token.ts';
-import type { ReviewerSettings } from './review.ts';
+import { isEnabled, plannerFor } from './planner.ts';
 import { type AdmissionResult, emptyResult, resultOf, type ReviewContext } from './review-context.ts';
 import { warningForAddition, warningForLeftovers, warningForRemoval, warningsFor } from './wording.ts';
 
@@ -15,16 +13,6 @@ function isRepairable({ object, previous }: ReviewContext): boolean {
   // A Pod's volumes cannot change, and the operator would undo a change to its template.
   if (object.kind === 'Pod' ? previous : isOperatorOwned(object)) return false;
   return isWorkload(object) && !hasNewerRecord(object) && !(previous && hasNewerRecord(previous));
-}
-
-export function isEnabled(repair: Repair, settings: ReviewerSettings): boolean {
-  return settings.mutate && (settings.mutateToken || !mountsToken(repair));
-}
-
-/** A repair that was made before is kept up to date under any settings. */
-function isPermitted(repair: Repair, earlier: readonly Addition[], settings: ReviewerSettings): boolean {
-  if (settings.mode === 'enforce' && isEnabled(repair, settings)) return true;
-  return repair.every((addition) => earlier.some((each) => hasSameSlot(each, addition)));
 }
 
 /**
@@ -40,13 +28,7 @@ export function mutate(review: ReviewContext): AdmissionResult {
   if (!isRepairable(review)) return emptyResult();
   const { engine, loader, settings, budget } = review;
   let judged: RepairPlan | undefined;
-  const planner: Planner = (declared, earlier) => {
-    const permits = (repair: Repair): boolean => isPermitted(repair, earlier, settings);
-    const repaired = planRepairs(engine, declared, loader, { permits, budget });
-    const sawAll = loader.unread.length === 0;
-    judged = repaired;
-    return { additions: repaired.additions, mayNeed: (addition) => mayNeed(engine, repaired, addition, sawAll) };
-  };
+  const planner = plannerFor(review, (plan) => (judged = plan));
   const { object, patch, added, removed, mixed } = reconcile(review, planner);
 
   let result = emptyResult();
@@ -58,12 +40,14 @@ export function mutate(review: ReviewContext): AdmissionResult {
     settings.mode === 'warn' && judged?.evaluation.findings.some(({ repair }) => repair)
       ? planRepairs(engine, object, loader, { permits: (repair) => isEnabled(repair, settings), budget }).additions
       : [];
+  // A generated sidecar was asked for, so there is nothing to adopt.
+  const repairs = added.filter((addition) => !isGenerated(addition));
   const warnings = [
     ...result.warnings,
     ...mixed.map(warningForLeftovers),
-    ...added.map((addition) => warningForAddition(addition, 'Added')),
+    ...repairs.map((addition) => warningForAddition(addition, 'Added')),
     ...withheld.map((addition) => warningForAddition(addition, 'Would add')),
-    ...removed.map(warningForRemoval),
+    ...removed.filter((addition) => addition.list === 'containers' || !isGenerated(addition)).map(warningForRemoval),
   ];
-  return { ...result, warnings, patch, repairs: added.map(({ rule }) => rule) };
+  return { ...result, warnings, patch, repairs: repairs.map(({ rule }) => rule) };
 }

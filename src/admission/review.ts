@@ -52,4 +52,6 @@ export interface ReviewerSettings {
   mutate: boolean;
   /** Let a repair mount a service account token. */
   mutateToken: boolean;
+  /** Build the sidecars that definitions ask for, and keep checksums up to date. */
+  sidecars: boolean;
 }

@@ -2,15 +2,18 @@ import { withoutRepeats } from '../engine/engine.ts';
 import type { Evaluation } from '../engine/evaluation.ts';
 import { describeFinding, type Finding, identityOfFinding, isError } from '../engine/finding.ts';
 import { withObject } from '../engine/object-loader.ts';
+import { withSidecars } from '../engine/workload-plan.ts';
 import { expandOperatorResource } from '../model/argocd/operator.ts';
 import { mayRunArgocd, withinLimits } from '../model/context.ts';
 import { dig } from '../model/fields.ts';
 import { valueOf } from '../model/lookup.ts';
 import { isOperatorOwned, isSettings, isWorkload, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import { isInSidecarField } from '../model/plugin/sidecar-field.ts';
 import type { Container } from '../model/pod/container.ts';
 import { Provenance } from '../model/provenance.ts';
 import { type ObjectReader, unknownReader, withImages } from '../model/source.ts';
-import { isEnabled } from './mutate.ts';
+import { mentionsSidecar } from '../mutation/sidecars/requests.ts';
+import { buildsSidecars, isEnabled } from './planner.ts';
 import { type AdmissionResult, evaluateStored, resultOf, type ReviewContext } from './review-context.ts';
 import { warningsFor } from './wording.ts';
 
@@ -29,31 +32,50 @@ export function isDeniable(object: KubeObject): boolean {
   return object.kind === 'ConfigMap' ? !isSettings(object) : isWorkload(object) && object.kind !== 'Pod';
 }
 
-function evaluateWrite(review: ReviewContext): Evaluation {
+function evaluateWrite(review: ReviewContext, reader: ObjectReader): Evaluation {
   const { object, engine, loader } = review;
-  if (object.kind !== 'ArgoCD') return evaluateStored(review, 'admission', object);
+  if (object.kind !== 'ArgoCD') return engine.evaluate('admission', [object], reader, review);
   const derived = expandOperatorResource(object, new Provenance());
-  return engine.evaluate('admission', derived, withObject(loader, ...derived), review);
+  const withDerived = withObject(loader, ...derived);
+  const stored = buildsSidecars(review.settings)
+    ? withSidecars(engine, derived, withDerived, review)
+    : { targets: derived, reader: withDerived };
+  return engine.evaluate('admission', stored.targets, stored.reader, review);
+}
+
+function workloadsIn(reader: ObjectReader, namespace: string): KubeObject[] {
+  return WORKLOAD_KINDS.flatMap((kind) => valueOf(reader.list(kind, namespace)) ?? []).filter(mayRunArgocd);
+}
+
+/** The cluster as it will be once the object is stored, and the controller has built the sidecars that it asks for. */
+function readerAfter(review: ReviewContext): ObjectReader {
+  const { engine, loader, object, previous, settings } = review;
+  const reader = withObject(loader, object);
+  const changesSidecars = buildsSidecars(settings) && [object, previous].some((each) => each && mentionsSidecar(each));
+  return changesSidecars ? withSidecars(engine, workloadsIn(reader, object.namespace), reader, review).reader : reader;
 }
 
 /** 2: what a ConfigMap does to the live workloads that use it. */
-function inLiveWorkloads({ engine, loader, object, previous, budget }: ReviewContext): {
+function inLiveWorkloads(
+  { engine, loader, object, previous, budget }: ReviewContext,
+  next: ObjectReader,
+): {
   broken: Finding[];
   works: (finding: Finding) => boolean;
 } {
   const uses = ({ body }: KubeObject): boolean =>
     JSON.stringify(dig(body, 'spec', 'template', 'spec') ?? '').includes(JSON.stringify(object.name));
-  const workloads = WORKLOAD_KINDS.flatMap((kind) => valueOf(loader.list(kind, object.namespace)) ?? [])
-    .filter(mayRunArgocd)
-    .filter(uses);
-  const judge = (reader: ObjectReader): Evaluation => engine.evaluate('admission', workloads, reader, { budget });
+  const judge = (reader: ObjectReader): Evaluation =>
+    engine.evaluate('admission', workloadsIn(reader, object.namespace).filter(uses), reader, { budget });
   const identity = (finding: Finding): string =>
     `${finding.target.name}\n${finding.severity}\n${identityOfFinding(finding)}`;
-  const after = judge(withObject(loader, object));
+  const after = judge(next);
   const earlier = new Set(
     after.findings.length > 0 ? judge(previous ? withObject(loader, previous) : loader).findings.map(identity) : [],
   );
-  const sidecars = workloads.flatMap((workload) => withinLimits(() => after.context.workload(workload).sidecars) ?? []);
+  const sidecars = after.context.targets.flatMap(
+    (workload) => withinLimits(() => after.context.workload(workload).sidecars) ?? [],
+  );
   return {
     broken: after.findings.filter((finding) => finding.severity !== 'info' && !earlier.has(identity(finding))),
     // In the sidecar that serves it, "helm" may turn out to be a wrapper that takes other arguments.
@@ -90,13 +112,17 @@ function mayBeRepairedNextTime(
 
 export function validate(review: ReviewContext): AdmissionResult {
   const { engine, object, previous, dryRun, settings } = review;
-  const evaluation = evaluateWrite(review);
+  const next = readerAfter(review);
+  const evaluation = evaluateWrite(review, next);
   const result = resultOf(evaluation);
-  let errors = isDeniable(object) ? result.findings.filter(isError) : [];
+  // 9: a fault in a generated sidecar is its definition's. And while no sidecars are built, spec.x-sidecar does nothing.
+  const mayDeny = (finding: Finding): boolean =>
+    isError(finding) && !finding.isInGenerated && (settings.sidecars || !isInSidecarField(finding.at));
+  let errors = isDeniable(object) ? result.findings.filter(mayDeny) : [];
   const elsewhere: string[] = [];
 
   if (object.kind === 'ConfigMap' && !isSettings(object)) {
-    const { broken, works } = inLiveWorkloads(review);
+    const { broken, works } = inLiveWorkloads(review, next);
     errors = errors.filter((finding) => !works(finding));
     const own = new Set(result.findings.map(({ rule, message }) => rule + message));
     for (const finding of withoutRepeats(broken)) {

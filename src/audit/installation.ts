@@ -5,10 +5,11 @@ import { describeFinding, type Diagnostic, type Finding, shownObject } from '../
 import type { ObjectLoader } from '../engine/object-loader.ts';
 import { asStored } from '../engine/repair-plan.ts';
 import { imagesWorthReading } from '../engine/unknown-images.ts';
+import { withSidecars } from '../engine/workload-plan.ts';
 import { withOperatorWording } from '../model/argocd/operator.ts';
-import { type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import { isOperatorOwned, type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
 import { identityOf } from '../model/object-set.ts';
-import { readRecord } from '../mutation/record.ts';
+import { isGenerated, readRecord } from '../mutation/record.ts';
 import { printable } from '../text/quote.ts';
 
 export const AUDITED_KINDS: readonly Kind[] = [...WORKLOAD_KINDS, 'ConfigMap', 'Application', 'ApplicationSet', 'Pod'];
@@ -42,7 +43,7 @@ function rulesByObject(pairs: readonly { object: KubeObject; rule: string }[]): 
 
 /** What the webhook would deny, after its repairs, if each object were created again. */
 function wouldDeny(engine: Engine, objects: readonly KubeObject[], loader: ObjectLoader): ObjectRules[] {
-  const settings = { mode: 'enforce', mutate: true, mutateToken: true } as const;
+  const settings = { mode: 'enforce', mutate: true, mutateToken: true, sidecars: true } as const;
   return rulesByObject(
     asStored(engine, objects.filter(isDeniable), loader).targets.flatMap((object) => {
       const { denials } = validate({ engine, settings, object, previous: undefined, dryRun: false, loader });
@@ -59,15 +60,24 @@ export async function auditInstallation(
 ): Promise<Audit> {
   const withPods = live.map(withOperatorWording);
   const objects = withPods.filter(({ kind }) => kind !== 'Pod');
-  const { evaluation, denied } = await loader.settle(() => ({
-    evaluation: engine.evaluate('audit', withPods, loader),
-    denied: wouldDeny(engine, objects, loader),
-  }));
+  const { evaluation, denied } = await loader.settle(() => {
+    // The operator's Pods get the sidecars that its template lacks.
+    const { targets, reader } = withSidecars(engine, withPods.filter(isOperatorOwned), loader);
+    return {
+      evaluation: engine.evaluate('audit', [...withPods.filter((each) => !isOperatorOwned(each)), ...targets], reader),
+      denied: wouldDeny(engine, objects, loader),
+    };
+  });
   // A Pod would repeat the findings of its workload, so report only the rules that need a running Pod.
   const liveRules = new Set(engine.rules.filter((rule) => rule.live).map(({ id }) => id));
   const isReported = ({ target, rule }: Finding): boolean => target.kind !== 'Pod' || liveRules.has(rule);
   const findings = withoutRepeats(evaluation.findings.filter(isReported));
-  const recorded = objects.flatMap((object) => readRecord(object)?.map(({ rule }) => ({ object, rule })) ?? []);
+  const recorded = objects.flatMap(
+    (object) =>
+      readRecord(object)
+        ?.filter((each) => !isGenerated(each))
+        .map(({ rule }) => ({ object, rule })) ?? [],
+  );
   const repairedInPods = findings.filter(({ repair }) => repair).map(({ target, rule }) => ({ object: target, rule }));
   return {
     findings,

@@ -1,7 +1,9 @@
 import { type Engine, withoutRepeats } from '../engine/engine.ts';
 import type { Finding } from '../engine/finding.ts';
 import { asStored } from '../engine/repair-plan.ts';
+import { findingsOnStockRepoServer } from '../engine/stock-preview.ts';
 import { adviceToReadImages, imagesWorthReading } from '../engine/unknown-images.ts';
+import { withSidecars } from '../engine/workload-plan.ts';
 import { arrange, type Described } from '../report/arrange.ts';
 import { Baseline } from '../report/baseline.ts';
 import type { DiagnosticWithExcerpt } from '../report/outcome.ts';
@@ -36,7 +38,8 @@ export function judgeBundle(
   isExcluded: (name: string) => boolean = () => false,
 ): EvaluationGaps & { findings: DiagnosticWithExcerpt[]; judged: number; imagesToRead: string[] } {
   const evaluations = bundle.scopes.map(({ targets, reader }) => {
-    const stored = flags.assumeRepairs ? asStored(engine, targets, reader) : { targets, reader };
+    const repaired = flags.assumeRepairs ? asStored(engine, targets, reader) : { targets, reader };
+    const stored = withSidecars(engine, repaired.targets, repaired.reader);
     return engine.evaluate('check', stored.targets, stored.reader);
   });
   // An excluded file is still read when a kustomization refers to it.
@@ -45,7 +48,11 @@ export function judgeBundle(
       .map((finding): Described => [finding, withFilePosition(finding, bundle, flags.format === 'text')])
       .filter(([, { file }]) => file === undefined || !isExcluded(file));
   return {
-    findings: arrange(evaluations.map(({ findings }) => inFiles(withoutRepeats(findings)))),
+    findings: arrange(
+      evaluations.map((each) =>
+        inFiles(withoutRepeats([...each.findings, ...findingsOnStockRepoServer(engine, each)])),
+      ),
+    ),
     unchecked: arrange(evaluations.map(({ unchecked }) => inFiles(unchecked))),
     judged: evaluations.reduce((sum, { judged }) => sum + judged, 0),
     imagesToRead: evaluations.flatMap(({ context, findings }) => imagesWorthReading(context, findings)),

@@ -3,7 +3,9 @@ import type { AuditFlags } from './audit.ts';
 import type { CheckFlags } from './check.ts';
 import type { FixFlags } from './fix.ts';
 import type { ImageCommandFlags } from './image.ts';
+import type { InitFlags } from './init.ts';
 import {
+  parseNamespace,
   PATHS_HELP,
   registryOptions,
   withClusterFlags,
@@ -40,7 +42,7 @@ export function defineCheck(program: Command): void {
 export function defineFix(program: Command): void {
   const command = program
     .command('fix')
-    .description("Print manifests with the webhook's repairs. Everything else stays byte for byte.")
+    .description("Print manifests with the webhook's repairs and sidecars. Everything else stays byte for byte.")
     .argument('<path...>', PATHS_HELP)
     .addOption(new Option('--diff', 'print only what would change').conflicts('write'))
     .option('--write', 'change the files')
@@ -51,6 +53,21 @@ export function defineFix(program: Command): void {
     'cmp-guard fix --write values.yaml',
   );
   command.addHelpText('after', '\nExits with 1 only when it printed a snippet to add by hand, and 2 for bad input.');
+}
+
+export function defineInit(program: Command): void {
+  const command = program
+    .command('init')
+    .description('Print a common plugin as one ConfigMap, or list them all.')
+    .argument('[name]', 'argocd-vault-plugin, helmfile, kustomize-helm or private-charts')
+    .option('--values', 'print values for the argo-cd chart')
+    .option('-n, --namespace <name>', "Argo CD's namespace (default: argocd)", parseNamespace)
+    .option('--set <key=value>', 'answer a question ahead; repeatable', (setting, earlier?: string[]) => [
+      ...(earlier ?? []),
+      setting,
+    ])
+    .action(async (name: string | undefined, flags: InitFlags) => (await import('./init.ts')).init(name, flags));
+  withExamples(command, 'cmp-guard init kustomize-helm | kubectl apply -f -', 'cmp-guard init helmfile --values');
 }
 
 export function defineAudit(program: Command): void {

@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Need, type Plan, planFix } from '../edit/fix-plan.ts';
+import { type Plan, planFix } from '../edit/fix-plan.ts';
+import { type Need, needsOf } from '../edit/needs.ts';
 import { saveAll } from '../edit/save.ts';
 import type { Engine } from '../engine/engine.ts';
-import { isError } from '../engine/finding.ts';
+import { type Diagnostic, isError } from '../engine/finding.ts';
 import { fieldNamesOf, podSpecPath } from '../model/object.ts';
 import { repairSnippet } from '../mutation/addition.ts';
 import { maskedDiff } from '../report/diff.ts';
 import { nothingJudged } from '../report/outcome.ts';
 import { assemble, type Bundle } from '../sources/bundle.ts';
 import { encodeLike } from '../sources/files/encoding.ts';
-import { type InputFile, type Inputs, readInputs } from '../sources/files/input.ts';
+import { type InputFile, type Inputs, readInputs, STDIN_NAME } from '../sources/files/input.ts';
 import { releaseNamespaces } from '../sources/release-namespace.ts';
 import { counted, listed, printable } from '../text/quote.ts';
 import { judgeBundle } from './check.ts';
@@ -27,19 +28,31 @@ type Planned = Plan & { bundle: Bundle };
 
 const MOST_NAMESPACES_TRIED = 16;
 
-function snippetFor({ object, additions }: Need, { sourceMap }: Bundle): string {
+function snippetFor({ object, additions, hasGaps }: Need, { sourceMap }: Bundle): string {
   const position = sourceMap.position({ object, path: podSpecPath(object) });
   const where = position ? `${position.file.name}:${position.line}` : `${object.kind} ${object.name}`;
   const snippet = repairSnippet(additions, fieldNamesOf(object));
-  const heading = `${where}: cannot edit this safely, as it is in a string, an anchor or a shared file. Add by hand:`;
+  const cause = hasGaps
+    ? 'the files do not give all that the sidecar takes from the repo-server, such as its image. Fill that in, and add by hand:'
+    : 'cannot edit this safely, as it is in a string, an anchor or a shared file. Add by hand:';
+  const heading = `${where}: ${cause}`;
   return [heading, ...snippet.split('\n')].map(printable).join('\n');
+}
+
+function needsGrant({ severity, fix: advice }: Diagnostic): boolean {
+  return severity !== 'info' && /^kind: (?:Cluster)?Role$/m.test(advice);
+}
+
+function grantFor({ message, fix: advice }: Diagnostic): string {
+  return `cmp-guard grants no rights. ${message} ${advice}\n`;
 }
 
 function planIn(engine: Engine, inputs: Inputs, namespace: string | undefined, addImages: AddImages): Planned {
   const bundle = addImages(assemble(inputs, namespace));
   // A repair could be wrong if a file that belongs to it is missing.
   if (bundle.unreadable[0] !== undefined) throw new Error(bundle.unreadable[0]);
-  return { bundle, ...planFix(engine, inputs, bundle, namespace) };
+  const isPiped = inputs.files.every(({ name }) => name === STDIN_NAME);
+  return { bundle, ...planFix(needsOf(engine, bundle, isPiped), inputs, bundle, namespace) };
 }
 
 /** A repair needs the workload and its plugin in one namespace, which a release may state on only one of them. */
@@ -85,6 +98,7 @@ export async function fix(paths: readonly string[], flags: FixFlags): Promise<vo
     );
 
   for (const snippet of new Set(unmet.map((need) => snippetFor(need, bundle)))) process.stderr.write(snippet);
+  for (const line of new Set(findings.filter(needsGrant).map(grantFor))) process.stderr.write(line);
   for (const line of [...result.sourceMap.omissions, ...unreadImages, ...unchecked.map(({ message }) => message)])
     note(`not checked: ${line}`);
   noteCrashes(crashes);

@@ -2,7 +2,15 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, printable } from '../text/quote.ts';
-import { defineAudit, defineCheck, defineExplain, defineFix, defineImage, definePlugins } from './commands.ts';
+import {
+  defineAudit,
+  defineCheck,
+  defineExplain,
+  defineFix,
+  defineImage,
+  defineInit,
+  definePlugins,
+} from './commands.ts';
 import { withExamples } from './options.ts';
 import { defineServe } from './serve.ts';
 import { defineVerify } from './verify.ts';
@@ -25,6 +33,7 @@ withExamples(program, 'cmp-guard check argocd/', 'cmp-guard audit -n argocd');
 for (const define of [
   defineCheck,
   defineFix,
+  defineInit,
   defineAudit,
   definePlugins,
   defineImage,

@@ -36,7 +36,7 @@ export interface ClusterFlags {
 
 export const PATHS_HELP = 'files, folders, or - for standard input';
 
-function parseNamespace(text: string): string {
+export function parseNamespace(text: string): string {
   if (/^[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?$/.test(text)) return text;
   throw new InvalidArgumentError('It must be the name of a namespace.');
 }

@@ -2,6 +2,7 @@ import type { Coverage } from '../audit/cluster-scan.ts';
 import { inventory, type InventoryEntry } from '../audit/inventory.ts';
 import type { Engine } from '../engine/engine.ts';
 import { adviceToReadImages, imagesWorthReading } from '../engine/unknown-images.ts';
+import { withSidecars } from '../engine/workload-plan.ts';
 import type { AnalysisContext } from '../model/context.ts';
 import { WORKLOAD_KINDS } from '../model/object.ts';
 import { formatInventory } from '../report/inventory.ts';
@@ -38,7 +39,11 @@ async function fromCluster(engine: Engine, flags: PluginsFlags): Promise<Found> 
 async function fromFiles(engine: Engine, paths: readonly string[], flags: PluginsFlags): Promise<Found> {
   const { bundle } = await loadBundle(paths, flags);
   const { result, unreadImages } = await settleImages(flags, (addImages) =>
-    listPlugins(addImages(bundle).scopes.map(({ targets, reader }) => engine.context(reader, targets))),
+    listPlugins(
+      addImages(bundle)
+        .scopes.map((scope) => withSidecars(engine, scope.targets, scope.reader))
+        .map(({ targets, reader }) => engine.context(reader, targets)),
+    ),
   );
   const { entries, advice } = result;
   return {

@@ -19,13 +19,13 @@ const CLOSE_TIMEOUT_MS = 15_000;
 
 /** Serves until SIGTERM or SIGINT, then drains. */
 export async function runServe(options: ServeOptions): Promise<void> {
-  const { host, mode, mutate, mutateToken, readSecrets, namespaces, applicationNamespaces } = options;
+  const { host, mode, mutate, mutateToken, sidecars, readSecrets, namespaces, applicationNamespaces } = options;
   const log = createLogger(options.logLevel);
   const health = new Health();
   const metrics = new Metrics();
   const api = options.kubeconfig || options.inCluster ? await connect(options) : undefined;
   const source = certificateSource(options, api);
-  const settings = { mode, mutate, mutateToken, readSecrets, namespaces, applicationNamespaces };
+  const settings = { mode, mutate, mutateToken, sidecars, readSecrets, namespaces, applicationNamespaces };
   const registry = await openRegistries(options, metrics, log);
   const reviewer = buildReviewer({
     ...settings,

@@ -43,6 +43,7 @@ export function defineServe(program: Command): void {
       .default('enforce'),
     toggle('--mutate', 'make repairs', true),
     toggle('--mutate-token', 'let a repair mount a service account token', true),
+    toggle('--sidecars', 'build the sidecars that definitions ask for with spec.x-sidecar', false),
     toggle('--read-secrets', 'read the Secrets that plugins take their settings from', false),
     new Option('--config <file>', 'rule severities and the contents of private images'),
     list('--namespaces', "Argo CD's namespaces; nothing is read outside them (default: any)"),

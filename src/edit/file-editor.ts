@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dig, type Fields, listOf } from '../model/fields.ts';
-import type { FieldRef } from '../model/object.ts';
+import { dig, type Fields, listOf, mapOf } from '../model/fields.ts';
+import { fieldNamesOf, type FieldRef } from '../model/object.ts';
 import { type Document, parseRoots } from '../sources/files/document.ts';
 import type { InputFile } from '../sources/files/input.ts';
 import type { SourceMap } from '../sources/files/source-map.ts';
@@ -21,6 +21,8 @@ interface Destination {
   /** The map that has the list. For a JSON patch, the list of operations. */
   node: YamlNode;
   field: string | undefined;
+  /** Set when `field` is a map that the file lacks. It is the key of the list in that map. */
+  innerField?: string;
   depth: number;
   items: unknown[];
 }
@@ -43,9 +45,18 @@ function destinationOf({ owner, field, item }: ListAddition, sourceMap: SourceMa
       items: [{ op: 'add', path: `/${[...owner.path, field].join('/')}/-`, value: item }],
     };
   }
+  const names = fieldNamesOf(owner.object);
+  const key = isPodSpec ? names.podListKey(field) : field;
+  const lastKey = names.podSpecKeys.at(-1);
+  // Values with no repoServer, or an ArgoCD resource with no spec.repo, trace to their root.
+  if (isPodSpec && lastKey !== undefined && origin.path.at(-1) !== lastKey) {
+    for (const step of names.podSpecKeys.slice(0, -1)) node = childOf(node, step);
+    const inNewMap = { field: lastKey, innerField: key, depth: depth + names.podSpecKeys.length - 1, items: [item] };
+    return node?.kind === 'map' && !node.shared ? { document, node, ...inNewMap } : undefined;
+  }
   // A stock container is not in the file, so it traces to some nearby node. Do not edit that node.
   const isSame = isPodSpec ? depth > 0 : dig(node.value, 'name') === dig(owner.object.body, ...owner.path, 'name');
-  return node.kind === 'map' && isSame ? { document, node, field, depth, items: [item] } : undefined;
+  return node.kind === 'map' && isSame ? { document, node, field: key, depth, items: [item] } : undefined;
 }
 
 /** The value that a node should have after the edit: its old value plus the new items. */
@@ -57,19 +68,32 @@ function expectedValue(node: YamlNode, destinations: ReadonlyMap<number, Destina
     return [...node.items.map((item) => expectedValue(item, destinations)), ...here.flatMap(({ items }) => items)];
   const value: Fields = {};
   for (const [key, entry] of node.entries) setKey(value, key, expectedValue(entry.node, destinations));
-  for (const { field = '', items } of here) setKey(value, field, [...listOf(value[field]), ...items]);
+  for (const { field = '', innerField, items } of here)
+    setKey(
+      value,
+      field,
+      innerField ? { ...mapOf(value[field]), [innerField]: items } : [...listOf(value[field]), ...items],
+    );
   return value;
 }
 
 /** The edited text. Undefined unless parsing it again gives exactly the old values plus the additions. */
 function verifiedEdit(file: InputFile, destinations: readonly Destination[]): string | undefined {
-  const edits = destinations.map(({ document, node, field, items, depth }) => {
+  const inSameField = (a: Destination, b: Destination): boolean => a.node === b.node && a.field === b.field;
+  const firsts = destinations.filter((each) => destinations.find((other) => inSameField(each, other)) === each);
+  const edits = firsts.map((first) => {
+    const { document, node, field, innerField, items, depth } = first;
+    const lists = destinations
+      .filter((each) => inSameField(each, first))
+      .map((each) => [each.innerField ?? '', each.items] as const);
     const inserter = new Inserter(
       file.text,
       /^[[{\s]*"/.test(file.text.slice(document.root.start, document.root.start + 200)),
     );
     if (node.kind === 'list') return inserter.intoList(node, items, depth);
-    return node.kind === 'map' && field ? inserter.intoField(node, field, items, depth) : undefined;
+    return node.kind === 'map' && field
+      ? inserter.intoField(node, field, innerField ? Object.fromEntries(lists) : items, depth)
+      : undefined;
   });
   if (edits.includes(undefined)) return undefined;
   const text = applyEdits(
@@ -104,7 +128,10 @@ export class FileEditor {
       const all =
         planned.get(file) ?? (this.accepted.get(file) ?? []).map((each) => ({ ...each, items: [...each.items] }));
       planned.set(file, all);
-      const same = all.find(({ node, field }) => node === destination.node && field === destination.field);
+      const same = all.find(
+        ({ node, field, innerField }) =>
+          node === destination.node && field === destination.field && innerField === destination.innerField,
+      );
       // Two overlays of one base may need the same addition. Write it once.
       if (same)
         same.items.push(

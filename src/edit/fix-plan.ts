@@ -1,21 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Engine } from '../engine/engine.ts';
-import { planRepairs } from '../engine/repair-plan.ts';
-import { mayRunArgocd } from '../model/context.ts';
 import { dig, isMap } from '../model/fields.ts';
 import { isWorkload, type KubeObject, podSpecPath } from '../model/object.ts';
-import type { Addition } from '../mutation/addition.ts';
+import { type Addition, LISTS } from '../mutation/addition.ts';
 import { slotOf } from '../mutation/editor.ts';
 import { assemble, type Bundle } from '../sources/bundle.ts';
 import type { InputFile, Inputs } from '../sources/files/input.ts';
 import { FileEditor, type ListAddition } from './file-editor.ts';
-
-/** A workload that needs repairs, and what the webhook would add to it. */
-export interface Need {
-  object: KubeObject;
-  repaired: KubeObject;
-  additions: Addition[];
-}
+import type { Need } from './needs.ts';
 
 export interface Plan {
   /** The new text of each file that changes. */
@@ -28,29 +19,17 @@ export interface Plan {
   result: Bundle;
 }
 
-function needsOf(engine: Engine, { scopes }: Bundle): Need[] {
-  return scopes.flatMap(({ targets, reader }) =>
-    targets
-      .filter((object) => isWorkload(object) && mayRunArgocd(object))
-      .map((object) => {
-        const { object: repaired, additions } = planRepairs(engine, object, reader);
-        return { object, repaired, additions };
-      })
-      .filter(({ additions }) => additions.length > 0),
-  );
-}
-
 function listAddition(object: KubeObject, addition: Addition): ListAddition {
   const list = slotOf(object, addition)?.list ?? [];
   return { owner: { object, path: list.slice(0, -1) }, field: addition.list, item: addition.item };
 }
 
-/** Makes a pod spec comparable without the order of its volumes and mounts, which patches and charts decide. */
+/** Makes a pod spec comparable without the order of its keyed lists, which patches and charts decide. */
 function unordered(value: unknown, key: string = ''): unknown {
   if (isMap(value)) return new Map(Object.entries(value).map(([field, child]) => [field, unordered(child, field)]));
   if (!Array.isArray(value)) return value;
   const items = value.map((item) => unordered(item));
-  return key === 'volumes' || key === 'volumeMounts' ? new Set(items) : items;
+  return key !== 'env' && Object.hasOwn(LISTS, key) ? new Set(items) : items;
 }
 
 function hasSamePods(a: KubeObject, b: KubeObject | undefined): boolean {
@@ -62,12 +41,11 @@ function hasSamePods(a: KubeObject, b: KubeObject | undefined): boolean {
  * Decides which repairs can be written into the files. An edit is accepted only if the new files give each workload its
  * repairs and nothing else. This matters because an edit to a base also changes overlays that do not need it.
  */
-export function planFix(engine: Engine, inputs: Inputs, bundle: Bundle, namespace: string | undefined): Plan {
-  const needs = needsOf(engine, bundle);
+export function planFix(needs: Need[], inputs: Inputs, bundle: Bundle, namespace: string | undefined): Plan {
   const attempt = (wanted: readonly Need[]): Plan | undefined => {
     const editor = new FileEditor(bundle.sourceMap);
-    const met = wanted.filter(({ object, additions }) =>
-      editor.add(additions.map((each) => listAddition(object, each))),
+    const met = wanted.filter(
+      ({ object, additions, hasGaps }) => !hasGaps && editor.add(additions.map((each) => listAddition(object, each))),
     );
     const { texts } = editor;
     const files = inputs.files.map((file) => ({ ...file, text: texts.get(file) ?? file.text }));

@@ -1,3 +1,4 @@
+import type { Fields } from '../model/fields.ts';
 import type { ListNode, MapNode, YamlNode } from '../yaml/node.ts';
 import { indented, toInlineYaml, toYaml } from '../yaml/write.ts';
 
@@ -25,10 +26,13 @@ export class Inserter {
     this.step = /[\r\n]([ \t]+)\S/.exec(text)?.[1] ?? '';
   }
 
-  /** Appends to the list under a key, and creates the list if needed. Undefined if that cannot be done safely. */
-  intoField(map: MapNode, key: string, items: readonly unknown[], depth: number): TextEdit | undefined {
+  /**
+   * Appends to the list under a key, and creates the list if needed. Given a map of lists, it creates that map.
+   * Undefined if that cannot be done safely.
+   */
+  intoField(map: MapNode, key: string, items: unknown[] | Fields, depth: number): TextEdit | undefined {
     const entry = map.entries.get(key);
-    if (entry?.node.kind === 'list') return this.intoList(entry.node, items, depth + 1);
+    if (entry?.node.kind === 'list' && Array.isArray(items)) return this.intoList(entry.node, items, depth + 1);
     if (entry && (entry.node.value !== null || entry.node.shared)) return undefined;
     if (entry && (map.flow || entry.node.end > entry.node.start)) {
       const { start, end } = entry.node;
@@ -46,7 +50,7 @@ export class Inserter {
       );
     }
     const column = this.columnOf(entry?.keyStart ?? map.start);
-    const list = indented(toYaml(items), column + this.listIndent(map));
+    const list = indented(toYaml(items), column + (Array.isArray(items) ? this.listIndent(map) : 2));
     return this.after(
       entry ? entry.keyStart + 1 : map.end,
       entry ? list : `${' '.repeat(column)}${key}:\n${list}`,

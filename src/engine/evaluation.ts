@@ -16,6 +16,7 @@ import type { Plugin } from '../model/plugin/plugin.ts';
 import type { Container } from '../model/pod/container.ts';
 import { isInImage } from '../model/pod/image-file.ts';
 import type { Run } from '../model/run/call.ts';
+import { isGeneratedContainer } from '../mutation/record.ts';
 import type { Hook, Hooks, Report, Rule, RuleDescription, Subjects } from '../rules/rule.ts';
 import { type Evidence, PROVED } from '../text/evidence.ts';
 import { LimitError, LIMITS } from '../text/limits.ts';
@@ -23,6 +24,7 @@ import { messageOf } from '../text/quote.ts';
 import type { Config } from './config.ts';
 import { ignores, refusesRepairs } from './exceptions.ts';
 import { type Finding, isError } from './finding.ts';
+import { CHANGE_THE_DEFINITION, requestBehind } from './generated.ts';
 import { PREMISES, verdictOn } from './severity.ts';
 import { TOO_LARGE } from './too-large.ts';
 
@@ -247,7 +249,9 @@ export class Evaluation {
 
   private add(rule: RuleDescription, report: Report, where: RuleContext): void {
     const { target, key, premise = PROVED, stage = 0 } = where;
-    const { at, snippet, commands, requested = false } = report;
+    const { snippet, commands, requested = false } = report;
+    const request = requestBehind(report.at, this.context.reader);
+    const at = request ?? report.at;
     const container = (report.container ?? where.container)?.name ?? '';
     const subject = key === undefined ? (report.subject ?? '') : `${key} ${report.subject ?? ''}`;
     const { severity: reported, assumes, allowsRepair } = verdictOn(rule, report, premise, target);
@@ -263,12 +267,14 @@ export class Evaluation {
     const isLowered = override === 'warning' || override === 'info';
     const applies = (requested || (allowsRepair && !isLowered)) && !refusesRepairs(target);
     const repair = applies ? report.repair : undefined;
+    const isInGenerated = request !== undefined || isGeneratedContainer(target, container);
     this.findings.push({
       rule: rule.id,
       severity,
       target,
       at,
       container,
+      isInGenerated,
       subject,
       cause: report.cause,
       stage,
@@ -277,7 +283,7 @@ export class Evaluation {
         printMessage(report.message, fieldNamesOf(target)) +
         (isInImage(at) && at.offset !== undefined ? IN_IMAGE_SCRIPT : ''),
       assumes,
-      fix: printMessage(report.fix, fieldNamesOf(target)),
+      fix: printMessage(report.fix, fieldNamesOf(target)) + (request ? CHANGE_THE_DEFINITION : ''),
       snippet,
       commands,
       repair,

@@ -19,6 +19,8 @@ export interface Finding {
   target: KubeObject;
   at: FieldRef;
   container: string;
+  /** The container or the field was generated from a definition's spec.x-sidecar. */
+  isInGenerated: boolean;
   subject: string;
   /** The findings of a rule that have the same cause go away with one change. */
   cause: string | undefined;

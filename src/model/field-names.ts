@@ -9,6 +9,19 @@ export type SettingsName = 'argocd-cm' | 'argocd-cmd-params-cm';
  * values or an ArgoCD resource, has a subclass that prints the fields that its user has to edit.
  */
 export class FieldNames {
+  /** The keys of the map that stands for the repo-server's pod spec, in a form of input that may leave it out. */
+  readonly podSpecKeys: readonly string[] = [];
+
+  /** The key under which a list of the pod spec is written. */
+  podListKey(list: string): string {
+    return list;
+  }
+
+  /** What to write as a container's image, so that it is the repo-server's. Undefined to write none. */
+  repoServerImage(image: string): string | undefined {
+    return image;
+  }
+
   podField(field: PodField): string {
     return `spec.template.spec.${field}`;
   }

@@ -6,6 +6,8 @@ export const REPO_SERVER_PROGRAM = 'argocd-repo-server';
 export const SERVER_HOME = '/home/argocd/cmp-server';
 export const CONFIG_DIRECTORY = `${SERVER_HOME}/config`;
 export const SOCKET_DIRECTORY = `${SERVER_HOME}/plugins`;
+/** Where the stock init container leaves the plugin server for sidecars. */
+export const SERVER_DIRECTORY = '/var/run/argocd';
 export const TOKEN_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
 export const DEFAULT_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type FieldNames, MANIFEST_NAMES } from '../model/field-names.ts';
-import { type Fields, textOf } from '../model/fields.ts';
+import { textOf } from '../model/fields.ts';
+import type { Named, VolumeMount } from '../model/pod/items.ts';
 import { toYaml } from '../yaml/write.ts';
 
 /**
@@ -10,23 +11,16 @@ import { toYaml } from '../yaml/write.ts';
 export const LISTS = {
   volumes: { key: 'name', inContainer: false, recordedAs: 'volume' },
   volumeMounts: { key: 'mountPath', inContainer: true, recordedAs: 'mount' },
+  env: { key: 'name', inContainer: true, recordedAs: 'variable' },
+  containers: { key: 'name', inContainer: false, recordedAs: 'sidecar' },
+  initContainers: { key: 'name', inContainer: false, recordedAs: 'initContainer' },
 } as const;
 
-export interface NamedVolume extends Fields {
-  name: string;
-}
-
-export interface VolumeMount extends Fields {
-  name: string;
-  mountPath: string;
-  subPath?: string;
-  readOnly?: boolean;
-}
-
-/** One item of a keyed list. It spells out the API server's defaults, so that it equals the item as stored. */
+/** One item of a keyed list. A repair spells out the API server's defaults, so that it equals the item as stored. */
 export type Addition =
-  | { list: 'volumes'; container?: undefined; item: NamedVolume }
-  | { list: 'volumeMounts'; container: string; item: VolumeMount };
+  | { list: 'volumes' | 'containers' | 'initContainers'; container?: undefined; item: Named }
+  | { list: 'volumeMounts'; container: string; item: VolumeMount }
+  | { list: 'env'; container: string; item: Named };
 
 /** Everything that one fault needs added. */
 export type Repair = readonly Addition[];
@@ -35,6 +29,10 @@ export type Repair = readonly Addition[];
 export function keyOf({ list, item }: Addition): { field: string; value: string } {
   const field = LISTS[list].key;
   return { field, value: textOf(item[field]) };
+}
+
+export function isContainer({ list }: Addition): boolean {
+  return list === 'containers' || list === 'initContainers';
 }
 
 export function hasSameSlot(a: Addition, b: Addition): boolean {
@@ -47,14 +45,16 @@ export function isSameAddition(a: Addition, b: Addition): boolean {
 
 /** The list that an addition belongs in. */
 export function listNameOf({ list, container }: Addition): string {
-  return list === 'volumes' ? MANIFEST_NAMES.podField(list) : `${list} of container "${container}"`;
+  return container === undefined ? MANIFEST_NAMES.podField(list) : `${list} of container "${container}"`;
 }
 
 /** A repair as YAML that the user can paste. */
 export function repairSnippet(repair: Repair, names: FieldNames): string {
   const parts = repair.map((addition) => {
     const item = toYaml([addition.item], 4);
-    return addition.list === 'volumes' ? names.podListItem(addition.list, item) : `# ${listNameOf(addition)}\n${item}`;
+    return addition.container === undefined
+      ? names.podListItem(addition.list, item)
+      : `# ${listNameOf(addition)}\n${item}`;
   });
   return parts.join('');
 }

@@ -6,7 +6,7 @@ import { type Addition, keyOf } from './addition.ts';
 export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
 
 interface Operation {
-  op: 'add' | 'remove';
+  op: 'add' | 'remove' | 'replace';
   path: Path;
   value?: unknown;
 }
@@ -43,9 +43,8 @@ function applied(value: unknown, [step, ...rest]: Path, operation: Operation): u
   if (Array.isArray(value)) {
     const items = listOf(value);
     if (rest.length > 0) return items.with(Number(step), applied(items[Number(step)], rest, operation));
-    return operation.op === 'add'
-      ? items.toSpliced(Number(step), 0, operation.value)
-      : items.toSpliced(Number(step), 1);
+    if (operation.op === 'remove') return items.toSpliced(Number(step), 1);
+    return items.toSpliced(Number(step), operation.op === 'add' ? 0 : 1, operation.value);
   }
   const copy: Fields = isMap(value) ? { ...value } : {};
   if (rest.length === 0 && operation.op === 'remove') delete copy[step];
@@ -81,6 +80,12 @@ export class Editor {
     if (!slot?.item) return;
     const isLast = listOf(dig(this.object.body, ...slot.list)).length === 1;
     this.apply({ op: 'remove', path: isLast ? slot.list : [...slot.list, slot.index] });
+  }
+
+  /** Changes the item in the addition's slot. */
+  update(addition: Addition, change: (item: Fields) => Fields): void {
+    const slot = slotOf(this.object, addition);
+    if (slot?.item) this.apply({ op: 'replace', path: [...slot.list, slot.index], value: change(slot.item) });
   }
 
   /** Takes fields out of the item in the addition's slot. */

@@ -19,7 +19,12 @@ export interface Owner {
   style: Style;
   /** The item's fields that it owns, without the key. */
   fields: string[];
+  /** It made the item, and did not only change it. */
+  madeItem: boolean;
 }
+
+/** The manager of the controller's writes. Its style is `other`, so it owns nothing that the record lists. */
+export const FIELD_MANAGER = 'cmp-guard';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
@@ -58,6 +63,7 @@ export function ownersIn(object: KubeObject): (addition: Addition) => Owner[] {
     const owner = (style: Style, fields: string[]): Owner => ({
       style,
       fields: fields.filter((field) => field !== '.' && field !== keyOf(addition).field),
+      madeItem: fields.includes('.'),
     });
     const managers = entries.flatMap((entry) =>
       managedPaths(addition)

@@ -8,7 +8,7 @@ import { sourceKeys } from '../model/pod/volume.ts';
 import { type Addition, isSameAddition, keyOf } from './addition.ts';
 import { slotOf } from './editor.ts';
 import { type Owner, ownersIn, type Style } from './owners.ts';
-import { readRecord, type Recorded } from './record.ts';
+import { isGenerated, readRecord, type Recorded } from './record.ts';
 import { hasSameTemplate, replacesObject, type Write } from './write.ts';
 
 /** A recorded addition that is still in the object, whole or in part. */
@@ -33,6 +33,11 @@ function leftoversIn(item: Fields, addition: Addition, owners: readonly Owner[],
   return isWrittenBy('merge') && unowned.includes('subPath') && dig(volume, 'hostPath') ? unowned : [];
 }
 
+/** A manifest makes a generated item the user's. A change such as `kubectl set env` does not, or it would go stale. */
+function declaresItem({ style, madeItem }: Owner): boolean {
+  return style === 'apply' || style === 'merge' || (style === 'edit' && madeItem);
+}
+
 function claimsOf(write: Write): Recorded[] {
   if (replacesObject(write)) return [];
   return readRecord(write.object) ?? (write.previous && readRecord(write.previous)) ?? [];
@@ -50,6 +55,13 @@ export function holdingsOf(write: Write): Holding[] {
   return claims.flatMap((addition): Holding[] => {
     const item = slotOf(object, addition)?.item;
     if (!item) return [];
+    if (isGenerated(addition)) {
+      if (ownersOf(addition).some(declaresItem)) return [];
+      // An undo of a StatefulSet brings an old checksum back without its record.
+      return [
+        { addition: addition.list === 'env' ? { ...addition, item: { ...item, name: addition.item.name } } : addition },
+      ];
+    }
     const isIntact = isDeepStrictEqual(item, addition.item);
     const isAccepted = accepted.some((each) => isSameAddition(each, addition));
 

@@ -4,22 +4,23 @@
 // the declaration alone, as for a new object. An earlier addition is kept only when the need for it cannot be checked now.
 
 import type { KubeObject } from '../model/object.ts';
-import { type Addition, hasSameSlot, isSameAddition } from './addition.ts';
+import { type Addition, hasSameSlot, isContainer, isSameAddition } from './addition.ts';
 import { Editor, type JsonPatch, slotOf, withAdditions, withoutAdditions } from './editor.ts';
+import { mergedContainer } from './merge.ts';
 import { type Holding, holdingsOf } from './ownership.ts';
 import { formatRecord, RECORD_ANNOTATION, type Recorded } from './record.ts';
-import { fits, isReferredTo } from './references.ts';
+import { fillsVolumeOf, fits, isReferredTo } from './references.ts';
 import { hasSameTemplate, replacesObject, type Write } from './write.ts';
 
 export interface Plan {
   /** What a create of the object would add to it. */
   additions: Recorded[];
-  /** Whether an earlier addition may still be needed, although the plan lacks it. */
+  /** Whether an earlier mount may still be needed, although the plan lacks it. */
   mayNeed(addition: Recorded): boolean;
 }
 
 /** A planner that may not make new repairs uses `earlier` to keep the existing ones up to date. */
-export type Planner = (declared: KubeObject, earlier: readonly Addition[]) => Plan;
+export type Planner = (declared: KubeObject, earlier: readonly Recorded[]) => Plan;
 
 export interface Reconciled {
   /** As it will be stored. */
@@ -35,6 +36,12 @@ function wholeAdditions(holdings: readonly Holding[]): Recorded[] {
   return holdings.filter(({ leftovers }) => !leftovers).map(({ addition }) => addition);
 }
 
+/** Takes the leftovers out of the user's items, and returns the additions that are whole. */
+function withoutLeftovers(editor: Editor, holdings: readonly Holding[]): Recorded[] {
+  for (const { addition, leftovers = [] } of holdings) editor.removeFields(addition, leftovers);
+  return wholeAdditions(holdings);
+}
+
 function without<T extends Addition>(additions: readonly T[], others: readonly Addition[], same = isSameAddition): T[] {
   return additions.filter((addition) => !others.some((other) => same(addition, other)));
 }
@@ -43,12 +50,26 @@ function isVacant(object: KubeObject, addition: Addition): boolean {
   return slotOf(object, addition)?.index === -1;
 }
 
+/**
+ * The stored additions that the client left out. A generated sidecar that someone deletes by hand is not among them: if
+ * it is not built again, it stays away.
+ */
+function droppedBy(write: Write, stored: readonly Recorded[]): Recorded[] {
+  const vacant = stored.filter((addition) => isVacant(write.object, addition));
+  if (!replacesObject(write)) return vacant.filter(({ list }) => list !== 'containers');
+  const isInDropped = ({ container }: Recorded): boolean =>
+    vacant.some((each) => isContainer(each) && each.item.name === container);
+  return stored.filter((addition) => vacant.includes(addition) || isInDropped(addition));
+}
+
 /** Law 1, and for what the plan cannot judge, law 3. */
 function additionsFor(declared: KubeObject, earlier: readonly Recorded[], planner: Planner): Recorded[] {
   const plan = planner(declared, earlier);
   const planned = withAdditions(declared, plan.additions);
   const unplanned = without(earlier, plan.additions, hasSameSlot).filter((each) => fits(each, planned, earlier));
-  const doubtful = unplanned.filter((each) => each.list !== 'volumes' && plan.mayNeed(each));
+  const doubtful = unplanned.filter((each) =>
+    each.list === 'volumeMounts' ? plan.mayNeed(each) : fillsVolumeOf(each, planned),
+  );
   const referring = withAdditions(planned, doubtful);
   const kept = unplanned.filter((each) => doubtful.includes(each) || isReferredTo(each, referring));
   // A kept addition can lead to more repairs: a mounted plugin.yaml names the tools that it needs.
@@ -58,16 +79,28 @@ function additionsFor(declared: KubeObject, earlier: readonly Recorded[], planne
 
 /**
  * Exchanges the object's present additions for the wanted ones. The order of a list is part of the template's hash,
- * so kept items do not move, and a restored item gets its earlier index.
+ * so kept items do not move, and a restored item gets its earlier index. A container is changed in place.
  */
 function exchange(editor: Editor, present: Recorded[], wanted: Recorded[], { object, previous }: Write): Recorded[] {
   const formerIndex = (addition: Addition): number =>
     [object, previous].map((each) => each && slotOf(each, addition)).find((slot) => slot?.item)?.index ??
     Number.MAX_SAFE_INTEGER;
-  for (const addition of without(present, wanted)) editor.remove(addition);
-  const coming = without(wanted, present);
-  const placed = coming.map((addition) => ({ addition, index: formerIndex(addition) }));
-  for (const { addition, index } of placed.sort((a, b) => a.index - b.index)) editor.add(addition, index);
+  const [going, coming] = [without(present, wanted), without(wanted, present)];
+  const successorOf = (addition: Addition): Addition | undefined =>
+    coming.find((each) => isContainer(each) && hasSameSlot(each, addition));
+  for (const addition of going) if (!successorOf(addition)) editor.remove(addition);
+  for (const addition of going) {
+    const successor = successorOf(addition);
+    if (successor) editor.update(addition, (stored) => mergedContainer(addition.item, stored, successor.item));
+  }
+  // A container must be there before what goes into it.
+  const placed = coming.map((addition) => ({
+    addition,
+    depth: addition.container ? 1 : 0,
+    index: formerIndex(addition),
+  }));
+  for (const { addition, index } of placed.sort((a, b) => a.depth - b.depth || a.index - b.index))
+    editor.add(addition, index);
   return coming;
 }
 
@@ -88,12 +121,10 @@ export function reconcile(write: Write, planner: Planner): Reconciled {
     return finish(recorded, { mixed: holdings.filter(({ leftovers }) => leftovers) });
   }
 
-  for (const { addition, leftovers = [] } of holdings) editor.removeFields(addition, leftovers);
-  const present = wholeAdditions(holdings);
+  const present = withoutLeftovers(editor, holdings);
   const stored = previous ? wholeAdditions(holdingsOf({ object: previous, previous })) : [];
   const declared = withoutAdditions(editor.object, present);
-  const dropped = stored.filter((addition) => isVacant(object, addition));
-  const earlier = [...present, ...dropped];
+  const earlier = [...present, ...droppedBy(write, stored)];
 
   let wanted: Recorded[];
   // A create has additions only when it is reviewed again after another webhook changed it.
@@ -105,4 +136,20 @@ export function reconcile(write: Write, planner: Planner): Reconciled {
   const added = exchange(editor, present, wanted, write);
   const removed = earlier.filter((addition) => isVacant(editor.object, addition));
   return finish(wanted, { added, removed });
+}
+
+export interface Refreshed extends Pick<Reconciled, 'object' | 'patch'> {
+  before: Recorded[];
+  after: Recorded[];
+}
+
+/** Brings the additions of a stored workload up to date with the objects around it, as a change of its template would. */
+export function refresh(object: KubeObject, planner: Planner): Refreshed {
+  const write = { object, previous: object };
+  const editor = new Editor(object);
+  const before = withoutLeftovers(editor, holdingsOf(write));
+  const after = additionsFor(withoutAdditions(editor.object, before), before, planner);
+  exchange(editor, before, after, write);
+  editor.annotate(RECORD_ANNOTATION, formatRecord(after));
+  return { object: editor.object, patch: editor.patch, before, after };
 }

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { dig, listOf } from '../model/fields.ts';
 import { containersOf, type KubeObject, podSpecPath } from '../model/object.ts';
-import type { Addition } from './addition.ts';
+import { type Addition, isContainer } from './addition.ts';
 import { slotOf } from './editor.ts';
 
 function mountedVolumes(object: KubeObject): Set<unknown> {
@@ -27,19 +27,35 @@ export function mountsUndeclaredVolume(object: KubeObject): boolean {
   return [...mountedVolumes(object)].some((name) => !declared.has(name));
 }
 
+/** The volumes that an addition mounts. */
+function volumesOf({ list, item }: Addition): unknown[] {
+  return list === 'volumeMounts' ? [item.name] : listOf(item.volumeMounts).map((mount) => dig(mount, 'name'));
+}
+
 /** Whether the object refers to an addition, and so cannot be stored without it. */
 export function isReferredTo({ list, item }: Addition, object: KubeObject): boolean {
   return list === 'volumes' && mountedVolumes(object).has(item.name);
 }
 
-/** Whether an addition can be made: no other item has its key, and a mount's volume is declared or added with it. */
+/** Whether an addition is the init container of a volume that the object mounts and does not declare. */
+export function fillsVolumeOf({ list, item: { name } }: Addition, object: KubeObject): boolean {
+  return list === 'initContainers' && mountedVolumes(object).has(name) && !declaredVolumes(object).has(name);
+}
+
+/** Whether an addition can be made: no other item has its key, and what it mounts is declared or added with it. */
 export function fits(addition: Addition, object: KubeObject, companions: readonly Addition[]): boolean {
   const slot = slotOf(object, addition);
   if (!slot || (slot.item && !isDeepStrictEqual(slot.item, addition.item))) return false;
-  const { name } = addition.item;
-  return (
-    addition.list !== 'volumeMounts' ||
-    declaredVolumes(object).has(name) ||
-    companions.some(({ list, item }) => list === 'volumes' && item.name === name)
+  // Containers and init containers share one set of names.
+  if (
+    !slot.item &&
+    isContainer(addition) &&
+    containersOf(object).some((each) => dig(each, 'name') === addition.item.name)
+  )
+    return false;
+  return volumesOf(addition).every(
+    (name) =>
+      declaredVolumes(object).has(name) ||
+      companions.some(({ list, item }) => list === 'volumes' && item.name === name),
   );
 }

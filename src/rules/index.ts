@@ -30,6 +30,8 @@ import { pluginFieldIgnored } from './definition/plugin-field-ignored.ts';
 import { pluginLeftInArgocdCm } from './definition/plugin-left-in-argocd-cm.ts';
 import { pluginNotServed } from './definition/plugin-not-served.ts';
 import { pluginUnloadable } from './definition/plugin-unloadable.ts';
+import { sidecarNotBuilt } from './definition/sidecar-not-built.ts';
+import { sidecarRequestInvalid } from './definition/sidecar-request-invalid.ts';
 import { discoveryMatchesEverything } from './discovery/discovery-matches-everything.ts';
 import { discoveryNeverMatches } from './discovery/discovery-never-matches.ts';
 import { discoveryRuleShadowed } from './discovery/discovery-rule-shadowed.ts';
@@ -108,6 +110,8 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     pluginLeftInArgocdCm,
     pluginNotServed,
     pluginUnloadable,
+    sidecarNotBuilt,
+    sidecarRequestInvalid,
   ],
   'Volumes and the plugin server': [
     execTimeoutIgnored,

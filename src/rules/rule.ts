@@ -8,8 +8,9 @@ import type { FieldRef, KubeObject } from '../model/object.ts';
 import type { Definition } from '../model/plugin/definition.ts';
 import type { Plugin } from '../model/plugin/plugin.ts';
 import type { Container } from '../model/pod/container.ts';
+import type { VolumeMount } from '../model/pod/items.ts';
 import type { Call, Run } from '../model/run/call.ts';
-import type { Repair, VolumeMount } from '../mutation/addition.ts';
+import type { Repair } from '../mutation/addition.ts';
 import type { Evidence } from '../text/evidence.ts';
 import type { Fixture } from './examples/fixture.ts';
 

@@ -1,6 +1,7 @@
 import { type Config, DEFAULT_CONFIG, parseConfig } from '../../src/engine/config.ts';
 import { Engine, withoutRepeats } from '../../src/engine/engine.ts';
 import { describeFinding } from '../../src/engine/finding.ts';
+import { withSidecars } from '../../src/engine/workload-plan.ts';
 import { type Fixture, render } from '../../src/rules/examples/fixture.ts';
 import { assemble } from '../../src/sources/bundle.ts';
 import { decodeText } from '../../src/sources/files/encoding.ts';
@@ -31,7 +32,8 @@ export function judgeFiles(samples: Record<string, Sample>, config: Config = con
   const engine = new Engine({ config });
   const { scopes, unreadable } = assemble({ files, passedOver: [], otherForms: [], unreadable: [] }, undefined);
   if (unreadable.length > 0) throw new Error(unreadable.join('\n'));
-  return scopes.flatMap(({ targets, reader }) => {
+  return scopes.flatMap((scope) => {
+    const { targets, reader } = withSidecars(engine, scope.targets, scope.reader);
     const { findings, crashes } = engine.evaluate('audit', targets, reader);
     if (crashes.length > 0) throw new Error(JSON.stringify(crashes));
     return withoutRepeats(findings).map(describeFinding);

@@ -39,7 +39,7 @@ export function webhookOver(
   const reviewer = createReviewer(
     engine,
     source,
-    { mode: 'enforce', mutate: true, mutateToken: true, ...options },
+    { mode: 'enforce', mutate: true, mutateToken: true, sidecars: false, ...options },
     options.images,
   );
   return (webhookType, object, request = {}, budgetMs = 60_000) =>

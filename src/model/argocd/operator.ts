@@ -17,6 +17,16 @@ const OPERATOR_FIELDS: Record<PodField, string> = {
 };
 
 class OperatorNames extends FieldNames {
+  override readonly podSpecKeys = ['spec', 'repo'];
+
+  override podListKey(list: string): string {
+    return list === 'containers' ? 'sidecarContainers' : list;
+  }
+
+  override repoServerImage(): undefined {
+    return undefined;
+  }
+
   override podField(field: PodField): string {
     return OPERATOR_FIELDS[field];
   }
@@ -73,7 +83,11 @@ export function expandOperatorResource(resource: KubeObject, provenance: Provena
   ];
   const kept = (items: unknown): unknown[] =>
     listOf(items).filter((item) => !dropped.includes(textOf(dig(item, 'name'))));
-  Object.assign(main, { env: repo.env, volumeMounts: [...kept(main.volumeMounts), ...listOf(repo.volumeMounts)] });
+  Object.assign(main, {
+    env: repo.env,
+    resources: repo.resources,
+    volumeMounts: [...kept(main.volumeMounts), ...listOf(repo.volumeMounts)],
+  });
   const podSpec = provenance.recordObject(
     {
       serviceAccountName: repo.serviceaccount,

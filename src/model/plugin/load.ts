@@ -5,8 +5,11 @@ import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
 import { formatPath, type Path, pointerToPath, YamlError } from '../../yaml/node.ts';
 import { parseFirstDocument } from '../../yaml/parse.ts';
+import { Lines, locate } from '../../yaml/position.ts';
 import { dig, isMap, listOf, textOf, textsOf } from '../fields.ts';
+import { type LoadFault, wrongType } from './fault.ts';
 import { foldKeys, type IgnoredField } from './shape.ts';
+import { readSidecarField, SIDECAR_PATH, type SidecarField } from './sidecar-field.ts';
 
 export const PLUGIN_KIND = 'ConfigManagementPlugin';
 
@@ -32,13 +35,8 @@ export interface PluginSpec {
   parameters: { name: string; hasDefault: boolean; required: boolean }[];
   preserveFileMode: boolean;
   provideGitCreds: boolean;
-}
-
-export interface LoadFault {
-  message: string;
-  fix: string;
-  path?: Path;
-  offset?: number;
+  /** What spec.x-sidecar says. Undefined when there is no such field. */
+  sidecarField: SidecarField | undefined;
 }
 
 export interface Loaded {
@@ -51,34 +49,12 @@ export interface Loaded {
   tooLarge?: LimitError;
 }
 
-function describe(value: unknown): string {
-  if (Array.isArray(value)) return 'a list';
-  return isMap(value) ? 'a map' : `a ${typeof value}`;
-}
-
 function typeFault(document: unknown): LoadFault | undefined {
   const [error] = validate(document) ? [] : (validate.errors ?? []);
   if (!error) return undefined;
   const path = pointerToPath(error.instancePath);
-  const field = formatPath(path) || 'the document';
-  if (error.keyword === 'pattern') return { path, message: `${field} is not a timestamp`, fix: 'Remove it.' };
-  const value = dig(document, ...path);
-  const wanted = textsOf(dig(error.params, 'type'))[0] ?? '';
-  const fixes: Record<string, string> = {
-    string:
-      Array.isArray(value) && typeof path.at(-1) === 'string'
-        ? 'Write one value, not a list.'
-        : 'Put the value in quotes.',
-    array: `Write it as a list with one item for each word: ${String(path.at(-1))}: [first, second].`,
-    object: 'Write it as a map of fields, with no leading "-".',
-    boolean: 'Write true or false, without quotes.',
-  };
-  const noun = { array: 'list', object: 'map' }[wanted] ?? wanted;
-  return {
-    path,
-    message: `${field} is ${describe(value)} where Argo CD needs a ${noun}`,
-    fix: fixes[wanted] ?? 'Remove it.',
-  };
+  if (error.keyword !== 'pattern') return wrongType(document, error, 'Argo CD');
+  return { path, message: `${formatPath(path)} is not a timestamp`, fix: 'Remove it.' };
 }
 
 function pathOfInfinity(value: unknown, path: Path = []): Path | undefined {
@@ -94,7 +70,7 @@ function pathOfInfinity(value: unknown, path: Path = []): Path | undefined {
   return undefined;
 }
 
-function specOf(document: unknown): PluginSpec {
+function specOf(document: unknown, sidecarField: SidecarField | undefined): PluginSpec {
   const commandAt = (path: Path): PluginSpec['commands'][Phase] => ({
     command: textsOf(dig(document, ...path, 'command')),
     args: textsOf(dig(document, ...path, 'args')),
@@ -129,6 +105,7 @@ function specOf(document: unknown): PluginSpec {
     })),
     preserveFileMode: dig(spec, 'preserveFileMode') === true,
     provideGitCreds: dig(spec, 'provideGitCreds') === true,
+    sidecarField,
   };
 }
 
@@ -164,7 +141,7 @@ function startsAsDefinition(text: string): boolean {
   return opens && !text.startsWith('#!') && kind?.[1] === PLUGIN_KIND;
 }
 
-function decode(raw: unknown): Loaded {
+function decode(raw: unknown, lineOf: (path: Path) => number): Loaded {
   const ignored: IgnoredField[] = [];
   const document = foldKeys(raw, ignored);
   const kind = textOf(dig(document, 'kind'));
@@ -172,7 +149,8 @@ function decode(raw: unknown): Loaded {
     !kind && textOf(dig(document, 'apiVersion')).startsWith('argoproj.io/') && isMap(dig(document, 'spec', 'generate'));
   const isDefinition = unlabelled || kind.toLowerCase() === PLUGIN_KIND.toLowerCase();
   const infinity = pathOfInfinity(raw);
-  const spec = specOf(document);
+  const request = dig(raw, ...SIDECAR_PATH);
+  const spec = specOf(document, request === undefined ? undefined : readSidecarField(request, lineOf));
   const fault: LoadFault | undefined = infinity
     ? {
         path: infinity,
@@ -187,7 +165,8 @@ function load(text: string): Loaded {
   // The text of a template is not the text that Argo CD will read.
   if (!isKnown(text)) return { isDefinition: false, ignored: [] };
   try {
-    return decode(parseFirstDocument(text)?.value);
+    const root = parseFirstDocument(text);
+    return decode(root?.value, (path) => new Lines(text).position(root ? locate(root, path).offset : 0).line);
   } catch (error) {
     const unread = { isDefinition: startsAsDefinition(text), ignored: [] };
     if (error instanceof LimitError) return { ...unread, tooLarge: error };

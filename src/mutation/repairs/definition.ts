@@ -37,7 +37,10 @@ export function definitionRepair(sidecar: Sidecar, context: AnalysisContext): Re
   const served = new Set(others.map((other) => other.definition?.spec?.fullName));
   const unserved = definitionsAround(pod, context)?.filter(({ spec }) => !spec || !served.has(spec.fullName)) ?? [];
   if (unserved.length > MOST_CANDIDATES) return undefined;
-  const [chosen, another] = unserved.filter((definition) => fits(definition, sidecar));
+  const fitting = unserved.filter((definition) => fits(definition, sidecar));
+  // A definition that asks for a sidecar of its own is meant for this one only if no other is.
+  const plain = fitting.filter(({ spec }) => !spec?.sidecarField);
+  const [chosen, another] = plain.length > 0 ? plain : fitting;
   if (!chosen?.spec || another || others.some((other) => other.configFile.state === 'absent' && fits(chosen, other)))
     return undefined;
   const configMap = chosen.ref.object.name;

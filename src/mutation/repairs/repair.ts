@@ -3,18 +3,19 @@
 import { createHash } from 'node:crypto';
 import { isWithin } from '../../model/paths.ts';
 import type { Container } from '../../model/pod/container.ts';
+import type { Named, VolumeMount } from '../../model/pod/items.ts';
 import type { PodTemplate } from '../../model/pod/template.ts';
 import { isKnown } from '../../text/unknown.ts';
-import type { NamedVolume, Repair, VolumeMount } from '../addition.ts';
+import type { Repair } from '../addition.ts';
 
 const NAME_PREFIX = 'cmp-guard-';
 
-export function volumeRepair(volume: NamedVolume): Repair {
+export function volumeRepair(volume: Named): Repair {
   return [{ list: 'volumes', item: volume }];
 }
 
 /** A mount, with its volume if that is new. Undefined when it would touch a path that the user mounted. */
-export function mountRepair(container: Container, mount: VolumeMount, volume?: NamedVolume): Repair | undefined {
+export function mountRepair(container: Container, mount: VolumeMount, volume?: Named): Repair | undefined {
   const { mountPath, name, subPath = '' } = mount;
   const overlaps = container.mounts.some(({ path }) => isWithin(path, mountPath) || isWithin(mountPath, path));
   if (overlaps || container.hasUnknownMountPaths || !isKnown(mountPath + name + subPath) || !container.name)
@@ -33,6 +34,6 @@ export function freshVolumeName(pod: PodTemplate, purpose: string): string {
 }
 
 /** With the API server's default, so that the stored volume equals the recorded one. */
-export function configMapVolume(name: string, configMap: string): NamedVolume {
+export function configMapVolume(name: string, configMap: string): Named {
   return { name, configMap: { name: configMap, defaultMode: 0o644 } };
 }

@@ -3,8 +3,8 @@ import type { Workload } from '../../model/argocd/workload.ts';
 import type { AnalysisContext } from '../../model/context.ts';
 import { baseName, isWithin } from '../../model/paths.ts';
 import type { Container } from '../../model/pod/container.ts';
+import type { Named } from '../../model/pod/items.ts';
 import type { Mount } from '../../model/pod/volume.ts';
-import type { NamedVolume } from '../addition.ts';
 import { definitionsAround } from './definition.ts';
 import { configMapVolume } from './repair.ts';
 
@@ -47,7 +47,7 @@ export function inferVolume(
   uses: readonly Use[],
   workload: Workload,
   context: AnalysisContext,
-): NamedVolume | undefined {
+): Named | undefined {
   if (name.length > 63 || !/^[a-z\d](?:[a-z\d-]*[a-z\d])?$/.test(name)) return undefined;
   if (uses.every(isScratch) || isFilled(uses, workload)) return { name, emptyDir: {} };
   const namesake = workload.pod.relatedObject('ConfigMap', name);

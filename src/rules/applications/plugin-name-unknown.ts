@@ -4,13 +4,16 @@ import type { Message } from '../../model/field-names.ts';
 import { valueOf } from '../../model/lookup.ts';
 import { childRef } from '../../model/object.ts';
 import { before, since } from '../../model/version.ts';
-import { assumedUnless } from '../../text/evidence.ts';
+import { definitionsWithRequests } from '../../mutation/sidecars/requests.ts';
+import { assumedUnless, type Evidence } from '../../text/evidence.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { didYouMean } from '../../text/suggest.ts';
 import { isKnown, isPlaceholder } from '../../text/unknown.ts';
 import type { Report, Rule } from '../rule.ts';
 
-function* unnamed(use: PluginUse, source: Source, installation: Installation): Generator<Report> {
+type Unserved = Report & { evidence: Evidence };
+
+function* unnamed(use: PluginUse, source: Source, installation: Installation): Generator<Unserved> {
   if (!installation.complete || installation.discoverable.length > 0) return;
   yield {
     at: use.ref,
@@ -26,7 +29,7 @@ function* byName(
   source: Source,
   installation: Installation,
   found: boolean,
-): Generator<Report> {
+): Generator<Unserved> {
   const { version, plugins, complete } = installation;
   const legacy = since(version, '2.8') ? [] : valueOf(installation.legacyPlugins);
   // With no sidecar at all, an Argo CD of unknown release most likely has its plugins in the argocd-cm that is not known.
@@ -84,9 +87,19 @@ export const pluginNameUnknown: Rule = {
     failing: { spec: { version: 'v1' }, source: { plugin: { name: 'render' } } },
     passing: { spec: { version: 'v1' }, source: { plugin: { name: 'render-v1' } } },
   },
-  source({ source, installation, plugin }) {
+  *source({ source, installation, plugin }, context) {
     const use = source.plugin;
-    if (!use || !installation || !isKnown(use.name)) return [];
-    return use.name ? byName(use, source, installation, plugin !== undefined) : unnamed(use, source, installation);
+    if (!use || !installation || !isKnown(use.name)) return;
+    const [report] = use.name
+      ? byName(use, source, installation, plugin !== undefined)
+      : unnamed(use, source, installation);
+    if (!report) return;
+    // A sidecar is built a moment after its ConfigMap is applied. If it is not, that ConfigMap gets the finding.
+    const requests = plugin ? [] : definitionsWithRequests(context, installation.namespace);
+    if (requests?.some(({ spec }) => (use.name ? spec?.fullName === use.name : spec?.discovery.length))) return;
+    yield {
+      ...report,
+      evidence: report.evidence.and(assumedUnless(requests !== undefined, 'no definition asks for such a sidecar')),
+    };
   },
 };

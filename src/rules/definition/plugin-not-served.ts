@@ -12,7 +12,8 @@ export const pluginNotServed: Rule = {
   example: { failing: { without: ['sidecar'] }, passing: {} },
   *plugin({ sidecar, definition, spec }, context) {
     const { object } = definition.ref;
-    if (sidecar || object.derived?.bareDefinition) return;
+    // The rules about spec.x-sidecar say why such a definition has no sidecar.
+    if (sidecar || spec.sidecarField || object.derived?.bareDefinition) return;
     const { complete, plugins } = context.installation(object.namespace);
     if (!complete || plugins.some((served) => served.spec.fullName === spec.fullName)) return;
     yield {

@@ -162,7 +162,8 @@ export const tokenMissing: Rule = {
     } else if (requested && lookUp(TOKEN).state !== 'present' && !container.locate(TOKEN)) {
       const message = `${TOKEN_ANNOTATION} asks for a service account token in ${containerLabel(container)}, which has none. The webhook adds it when the template changes.`;
       yield { at, evidence: 'risk', message, fix, repair: tokenRepair(container), requested };
-    } else if (unknownLogin && file) {
+    } else if (unknownLogin && file && file.mount?.volume?.type !== 'emptyDir') {
+      // An empty volume at that path withholds the token on purpose.
       const message = `${capitalised(containerLabel(container))} has no service account token.${unreadSourcesNote(container, 'a Kubernetes login')}`;
       yield {
         at,

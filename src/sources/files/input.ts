@@ -22,7 +22,7 @@ export interface InputFile extends Decoded {
 /** Input that cannot be read. Its message starts with the file and, where there is one, the line. */
 export class InputError extends Error {}
 
-const STDIN_NAME = '<stdin>';
+export const STDIN_NAME = '<stdin>';
 
 const MANIFEST_NAME = /\.(?:ya?ml|json)$|^Kustomization$/i;
 const NEVER_ENTERED = new Set(['.git', 'node_modules', '.terraform']);

@@ -146,7 +146,7 @@ export class Chart {
     return this.object(
       name,
       { metadata: { name, annotations: withGlobal('deploymentAnnotations') }, spec: workloadSpec },
-      component,
+      hasKeys(component) ? component : undefined,
     );
   }
 
@@ -179,6 +179,7 @@ export class Chart {
       env: concatLists(this.given('globalEnv', global.env), repo.env, usesHelmDirectory ? HELM_HOMES : []),
       envFrom: repo.envFrom,
       lifecycle: repo.lifecycle,
+      resources: repo.resources,
       volumeMounts: concatLists(
         this.given('extraVolumes', global.extraVolumeMounts),
         repo.volumeMounts,

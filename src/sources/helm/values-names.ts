@@ -5,14 +5,28 @@ import type { FoundValues } from '../files/find-values.ts';
 
 const PLUGINS_CONFIG_MAP = 'argocd-cmp-cm';
 
+/** The chart's own expression (argo-cd 10.1.1, templates/argocd-repo-server/deployment.yaml), which follows upgrades. */
+const REPO_SERVER_IMAGE =
+  '{{ default .Values.global.image.repository .Values.repoServer.image.repository }}:{{ default (include "argo-cd.defaultTag" .) .Values.repoServer.image.tag }}';
+
 /** Makes messages name fields by their keys in the argo-cd chart's values. */
 export class ValuesNames extends FieldNames {
+  override readonly podSpecKeys = ['repoServer'];
+
   constructor(private readonly found: FoundValues) {
     super();
   }
 
   override podField(field: PodField): string {
-    return this.path('repoServer', field === 'containers' ? 'extraContainers' : field);
+    return this.path('repoServer', this.podListKey(field));
+  }
+
+  override podListKey(list: string): string {
+    return list === 'containers' ? 'extraContainers' : list;
+  }
+
+  override repoServerImage(): string {
+    return REPO_SERVER_IMAGE;
   }
 
   override settings(name: SettingsName): string {
