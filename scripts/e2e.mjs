@@ -31,6 +31,7 @@ const vitest = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run', '--co
 const filters = [...(bundles ? ['bundles.e2e.ts'] : []), ...(only ? [`--testNamePattern=${only}`] : [])];
 const succeeded = await succeedsIsolated([...vitest, ...reportingTo(REPORT, 'verbose'), ...filters], {
   NO_COLOR: process.env.NO_COLOR,
+  ARGOCD_CHARTS: process.env.ARGOCD_CHARTS,
   E2E_BUNDLES: JSON.stringify(long ? [resolve('test/fixtures/cases')] : paths),
 });
 

@@ -91,9 +91,11 @@ function verifiedEdit(file: InputFile, destinations: readonly Destination[]): st
       /^[[{\s]*"/.test(file.text.slice(document.root.start, document.root.start + 200)),
     );
     if (node.kind === 'list') return inserter.intoList(node, items, depth);
-    return node.kind === 'map' && field
-      ? inserter.intoField(node, field, innerField ? Object.fromEntries(lists) : items, depth)
-      : undefined;
+    if (node.kind !== 'map' || !field) return undefined;
+    const edit = inserter.intoField(node, field, innerField ? Object.fromEntries(lists) : items, depth);
+    // The inserter sees an empty map, to which an earlier edit has given a field.
+    const needsComma = node.entries.size === 0 && firsts.find((each) => each.node === node) !== first;
+    return edit && needsComma ? { ...edit, text: `, ${edit.text}` } : edit;
   });
   if (edits.includes(undefined)) return undefined;
   const text = applyEdits(

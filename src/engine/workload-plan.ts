@@ -7,7 +7,7 @@ import type { Repair } from '../mutation/addition.ts';
 import { withAdditions } from '../mutation/editor.ts';
 import { type Planner, refresh } from '../mutation/reconcile.ts';
 import { generatedIn, hasNewerRecord, type Recorded } from '../mutation/record.ts';
-import { planChecksums, planSidecars } from '../mutation/sidecars/plan.ts';
+import { partsInUse, planChecksums, planSidecars } from '../mutation/sidecars/plan.ts';
 import { configMapsWithRequests } from '../mutation/sidecars/requests.ts';
 import type { Engine } from './engine.ts';
 import { isBypassed, refusesRepairs } from './exceptions.ts';
@@ -44,8 +44,12 @@ export function planWorkload(
   { permits = () => true, budget, earlier = [], builds: mayBuild }: WorkloadOptions,
 ): RepairPlan {
   const builds = mayBuild && !isBypassed(declared) && !refusesRepairs(declared);
+  const inUse = partsInUse(declared, earlier);
   // Repairs come first, as one may mount a definition in a hand-written sidecar.
-  let plan = planRepairs(engine, declared, reader, { permits: (repair) => permits(repair, false), budget });
+  let plan = planRepairs(engine, withAdditions(declared, inUse), reader, {
+    permits: (repair) => permits(repair, false),
+    budget,
+  });
   const { built, kept } = planSidecars(plan.object, plan.evaluation.context, earlier, builds);
   if (built.length + kept.length > 0) {
     const next = planRepairs(engine, withAdditions(plan.object, [...kept, ...built]), reader, {
@@ -57,7 +61,7 @@ export function planWorkload(
   }
   const checksums = planChecksums(plan.object, plan.evaluation.context, earlier, builds);
   // They change no verdict, so `object` and its evaluation go without them.
-  return { ...plan, additions: [...plan.additions, ...checksums] };
+  return { ...plan, additions: [...inUse, ...plan.additions, ...checksums] };
 }
 
 /** The objects with the sidecars that the definitions around them ask for, and a reader that returns those versions. */

@@ -38,6 +38,10 @@ export function slotOf(object: Pick<KubeObject, 'kind' | 'body'>, addition: Addi
   return container && find([...container.list, container.index, addition.list], keyOf(addition));
 }
 
+export function isVacant(object: KubeObject, addition: Addition): boolean {
+  return slotOf(object, addition)?.index === -1;
+}
+
 function applied(value: unknown, [step, ...rest]: Path, operation: Operation): unknown {
   if (step === undefined) return value;
   if (Array.isArray(value)) {

@@ -5,11 +5,11 @@
 
 import type { KubeObject } from '../model/object.ts';
 import { type Addition, hasSameSlot, isContainer, isSameAddition } from './addition.ts';
-import { Editor, type JsonPatch, slotOf, withAdditions, withoutAdditions } from './editor.ts';
+import { Editor, isVacant, type JsonPatch, slotOf, withAdditions, withoutAdditions } from './editor.ts';
 import { mergedContainer } from './merge.ts';
 import { type Holding, holdingsOf } from './ownership.ts';
 import { formatRecord, RECORD_ANNOTATION, type Recorded } from './record.ts';
-import { fillsVolumeOf, fits, isReferredTo } from './references.ts';
+import { fits, isReferredTo } from './references.ts';
 import { hasSameTemplate, replacesObject, type Write } from './write.ts';
 
 export interface Plan {
@@ -46,10 +46,6 @@ function without<T extends Addition>(additions: readonly T[], others: readonly A
   return additions.filter((addition) => !others.some((other) => same(addition, other)));
 }
 
-function isVacant(object: KubeObject, addition: Addition): boolean {
-  return slotOf(object, addition)?.index === -1;
-}
-
 /**
  * The stored additions that the client left out. A generated sidecar that someone deletes by hand is not among them: if
  * it is not built again, it stays away.
@@ -67,9 +63,7 @@ function additionsFor(declared: KubeObject, earlier: readonly Recorded[], planne
   const plan = planner(declared, earlier);
   const planned = withAdditions(declared, plan.additions);
   const unplanned = without(earlier, plan.additions, hasSameSlot).filter((each) => fits(each, planned, earlier));
-  const doubtful = unplanned.filter((each) =>
-    each.list === 'volumeMounts' ? plan.mayNeed(each) : fillsVolumeOf(each, planned),
-  );
+  const doubtful = unplanned.filter((each) => each.list === 'volumeMounts' && plan.mayNeed(each));
   const referring = withAdditions(planned, doubtful);
   const kept = unplanned.filter((each) => doubtful.includes(each) || isReferredTo(each, referring));
   // A kept addition can lead to more repairs: a mounted plugin.yaml names the tools that it needs.
@@ -82,8 +76,11 @@ function additionsFor(declared: KubeObject, earlier: readonly Recorded[], planne
  * so kept items do not move, and a restored item gets its earlier index. A container is changed in place.
  */
 function exchange(editor: Editor, present: Recorded[], wanted: Recorded[], { object, previous }: Write): Recorded[] {
+  // A new checksum goes last, where a create puts it.
   const formerIndex = (addition: Addition): number =>
-    [object, previous].map((each) => each && slotOf(each, addition)).find((slot) => slot?.item)?.index ??
+    [object, previous]
+      .map((each) => each && slotOf(each, addition))
+      .find((slot) => slot?.item && (addition.list !== 'env' || slot.item.value === addition.item.value))?.index ??
     Number.MAX_SAFE_INTEGER;
   const [going, coming] = [without(present, wanted), without(wanted, present)];
   const successorOf = (addition: Addition): Addition | undefined =>

@@ -37,11 +37,6 @@ export function isReferredTo({ list, item }: Addition, object: KubeObject): bool
   return list === 'volumes' && mountedVolumes(object).has(item.name);
 }
 
-/** Whether an addition is the init container of a volume that the object mounts and does not declare. */
-export function fillsVolumeOf({ list, item: { name } }: Addition, object: KubeObject): boolean {
-  return list === 'initContainers' && mountedVolumes(object).has(name) && !declaredVolumes(object).has(name);
-}
-
 /** Whether an addition can be made: no other item has its key, and what it mounts is declared or added with it. */
 export function fits(addition: Addition, object: KubeObject, companions: readonly Addition[]): boolean {
   const slot = slotOf(object, addition);

@@ -24,7 +24,12 @@ beforeAll(async () => {
   cluster = await startCluster({ controllers: 'deployment,serviceaccount', apiServerFlags: LEAN });
   await cluster.installArgoCrds();
   lookups = await proxyLookups(cluster);
-  guard = await installGuard(lookups.cluster, { replicas: 1, failurePolicy: 'Ignore', timeoutSeconds: 30 });
+  guard = await installGuard(lookups.cluster, {
+    replicas: 1,
+    failurePolicy: 'Ignore',
+    timeoutSeconds: 30,
+    sidecars: { enabled: true },
+  });
   await succeed(apply(cluster, [ACCOUNT, configMapOf('vault')]));
 });
 
@@ -53,6 +58,12 @@ test(`${MUTATION_SEQUENCES} sequences of seed ${FUZZ_SEED} keep the laws`, { tim
       .join('\n'),
   );
   expect(Object.keys(counts)).toEqual(
-    expect.arrayContaining(['law 1', 'law 2', 'law 3', 'an earlier template is stored again']),
+    expect.arrayContaining([
+      'law 1',
+      'law 2',
+      'law 3',
+      'an earlier template is stored again',
+      'the controller writes once',
+    ]),
   );
 });

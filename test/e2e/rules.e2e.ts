@@ -2,6 +2,7 @@
 import { describe, test } from 'vitest';
 import { CATALOG } from '../../src/engine/catalog.ts';
 import { type Fixture, renderYaml } from '../../src/rules/examples/fixture.ts';
+import { CMP_GUARD, run, succeed } from '../support/processes.ts';
 import { check, errorsIn } from './bundles/check.ts';
 import { type Observation, observe } from './bundles/observe.ts';
 import { quotesIn } from './rules/symptom.ts';
@@ -16,13 +17,15 @@ function observeOnce(text: string): Promise<Observation> {
 }
 
 for (const { id, symptom, example } of CATALOG) {
-  const { notRun = {}, given = {}, rendersAnyway, observed, forms = {} } = TRIALS[id] ?? {};
+  const { notRun = {}, given = {}, isBuilt, rendersAnyway, observed, forms = {} } = TRIALS[id] ?? {};
   const textOf = (fixture: Fixture) => renderYaml({ ...fixture, ...given, spec: { ...fixture.spec, ...given.spec } });
+  const outcomeOf = async (input: string) =>
+    observeOnce(isBuilt ? await succeed(run(process.execPath, [CMP_GUARD, 'fix', '-'], { input })) : input);
 
   const failsAsQuoted =
     (text: string) =>
     async ({ expect }) => {
-      const { outcome, error = '' } = await observeOnce(text);
+      const { outcome, error = '' } = await outcomeOf(text);
       expect(outcome, error).toBe('fails');
       const isConfirmed = quotesIn(error, symptom).length > 0 || (observed !== undefined && error.includes(observed));
       expect(isConfirmed, `The rule quotes:\n${symptom}\nThe real text is:\n${error}\n`).toBe(true);
@@ -32,12 +35,12 @@ for (const { id, symptom, example } of CATALOG) {
   describe.concurrent(id, () => {
     test('the passing example renders', async ({ expect, skip }) => {
       skip(notRun.passing !== undefined, notRun.passing);
-      expect(await observeOnce(textOf(example.passing))).toEqual({ outcome: 'works' });
+      expect(await outcomeOf(textOf(example.passing))).toEqual({ outcome: 'works' });
     });
 
     if (rendersAnyway) {
       test(`the failing example gets no error, and renders: ${rendersAnyway}`, async ({ expect }) => {
-        expect(await observeOnce(textOf(example.failing))).toEqual({ outcome: 'works' });
+        expect(await outcomeOf(textOf(example.failing))).toEqual({ outcome: 'works' });
         expect(errorsIn(await check(textOf(example.failing)))).toEqual([]);
       });
     } else {

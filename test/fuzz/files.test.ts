@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { judgeBundle } from '../../src/cli/check.ts';
 import { buildEngine } from '../../src/cli/configuration.ts';
 import { planFix } from '../../src/edit/fix-plan.ts';
+import { needsOf } from '../../src/edit/needs.ts';
 import { maskedDiff } from '../../src/report/diff.ts';
 import { formatGithub } from '../../src/report/github.ts';
 import { formatJson } from '../../src/report/json.ts';
@@ -75,11 +76,12 @@ function reportsOn(folder: Record<string, string>): string[] {
   expect(github.split('\n').filter((line) => /^\s*::/.test(line))).toHaveLength(findings.length);
   expect(JSON.parse(formatSarif(outcome)).runs[0].results).toHaveLength(findings.length);
 
-  const { texts } = planFix(engine, inputs, bundle, 'argocd');
+  const { texts } = planFix(needsOf(engine, bundle, false), inputs, bundle, 'argocd');
   const diffs = [...texts].map(([file, next]) => maskedDiff(file, next));
   if (texts.size > 0) {
     const fixed = { ...inputs, files: inputs.files.map((file) => ({ ...file, text: texts.get(file) ?? file.text })) };
-    expect(planFix(engine, fixed, assemble(fixed, 'argocd'), 'argocd').texts.size).toBe(0);
+    const again = assemble(fixed, 'argocd');
+    expect(planFix(needsOf(engine, again, false), fixed, again, 'argocd').texts.size).toBe(0);
   }
   return [text, github, junit, formatJson(outcome), ...diffs, ...bundle.unreadable];
 }

@@ -4,6 +4,7 @@ import { judgeBundle } from '../../src/cli/check.ts';
 import { buildEngine } from '../../src/cli/configuration.ts';
 import { loadBundle } from '../../src/cli/files.ts';
 import { planFix } from '../../src/edit/fix-plan.ts';
+import { needsOf } from '../../src/edit/needs.ts';
 import { CMP_GUARD, type Result, run, type RunOptions, scratchFolder } from './processes.ts';
 
 export type Files = Record<string, string | Buffer>;
@@ -56,7 +57,7 @@ export async function fixed(files: Record<string, string>, paths = ['.']) {
     paths.map((path) => join(folder, path)),
     {},
   );
-  const { texts, unmet } = planFix(engine, inputs, bundle, undefined);
+  const { texts, unmet } = planFix(needsOf(engine, bundle, false), inputs, bundle, undefined);
   const changed = Object.fromEntries([...texts].map(([file, text]) => [relative(folder, file.path), text]));
   return { files: { ...files, ...changed }, changed: Object.keys(changed), unmet: unmet.length };
 }

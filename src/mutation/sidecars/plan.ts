@@ -6,9 +6,9 @@ import { keysOf } from '../../model/data.ts';
 import { dig, listOf, textOf } from '../../model/fields.ts';
 import { valueOf } from '../../model/lookup.ts';
 import { isOperatorOwned, type KubeObject } from '../../model/object.ts';
-import { slotOf, withAdditions } from '../editor.ts';
+import { isVacant, slotOf, withAdditions } from '../editor.ts';
 import type { Recorded } from '../record.ts';
-import { fits } from '../references.ts';
+import { fits, isReferredTo } from '../references.ts';
 import { buildSidecar } from './build.ts';
 import { asksForReload, checksumOfHandWritten, checksumOfRequested } from './checksum.ts';
 import { hostOf, type SidecarHost } from './host.ts';
@@ -77,9 +77,22 @@ function isOver(sidecar: Recorded, namespace: string, context: AnalysisContext, 
 function groupOf(sidecar: Recorded, earlier: readonly Recorded[], object: KubeObject): Recorded[] {
   const group = earlier.filter(({ definition }) => definition === sidecar.definition);
   const outer = group.filter(({ container }) => container === undefined);
-  const isPossible = outer.every((each) => fits(each, object, group) && !slotOf(object, each)?.item);
+  if (!isVacant(object, sidecar) || !outer.every((each) => fits(each, object, group))) return [];
   const extended = withAdditions(object, outer);
-  return isPossible ? group.filter((each) => fits(each, extended, group)) : [];
+  return group.filter((each) => fits(each, extended, group) && !slotOf(object, each)?.item);
+}
+
+/**
+ * The generated volumes that the user's own containers mount, with the init containers that fill them. They stay when
+ * someone adopts a sidecar and not its volumes.
+ */
+export function partsInUse(declared: KubeObject, earlier: readonly Recorded[]): Recorded[] {
+  const parts = earlier.filter((each) => each.definition && isVacant(declared, each) && fits(each, declared, earlier));
+  const mounted = parts.filter((each) => isReferredTo(each, declared)).map(({ item }) => item.name);
+  // An init container has the name of its volume.
+  const fillers = parts.filter(({ list, item }) => list === 'initContainers' && mounted.includes(item.name));
+  const extended = withAdditions(declared, fillers);
+  return parts.filter((each) => fillers.includes(each) || isReferredTo(each, extended));
 }
 
 /** With `builds` off, no sidecar is made or changed. `object` is a target of `context`, and has no generated sidecar. */
@@ -129,5 +142,5 @@ export function planChecksums(
       : (checksum ?? []);
   });
   // A generated sidecar has its checksum already.
-  return (checksums ?? before).filter((each) => slotOf(object, each)?.index === -1);
+  return (checksums ?? before).filter((each) => isVacant(object, each));
 }

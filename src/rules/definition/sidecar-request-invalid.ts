@@ -5,7 +5,7 @@ import { SIDECAR_PATH } from '../../model/plugin/sidecar-field.ts';
 import { isGeneratedContainer } from '../../mutation/record.ts';
 import { assumedUnless } from '../../text/evidence.ts';
 import { quote } from '../../text/quote.ts';
-import { requesting, YTT } from '../examples/sidecar-request.ts';
+import { requesting } from '../examples/sidecar-request.ts';
 import type { Rule } from '../rule.ts';
 
 export const sidecarRequestInvalid: Rule = {
@@ -14,8 +14,8 @@ export const sidecarRequestInvalid: Rule = {
   summary: 'spec.x-sidecar has a mistake, so cmp-guard builds no sidecar from it, and leaves an earlier one as it is.',
   symptom: 'could not find cmp-server plugin with name; a change to the plugin has no effect',
   example: {
-    failing: requesting({ tools: [{ name: YTT.name, url: YTT.url }] }),
-    passing: requesting({ tools: [YTT] }),
+    failing: requesting({ env: { KUSTOMIZE_PLUGIN_HOME: '/tmp' } }),
+    passing: requesting({ env: [{ name: 'KUSTOMIZE_PLUGIN_HOME', value: '/tmp' }] }),
   },
   *plugin(plugin, context) {
     const { spec, sidecar, definition } = plugin;

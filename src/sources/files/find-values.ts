@@ -1,6 +1,7 @@
 import { literal } from '../../model/argocd/application.ts';
 import { LEGACY_PLUGINS_KEY } from '../../model/argocd/installation.ts';
-import { dig, type Fields, isMap, mapOf, textOf } from '../../model/fields.ts';
+import { dig, type Fields, isMap, listOf, mapOf, textOf } from '../../model/fields.ts';
+import { SIDECAR_FIELD } from '../../model/plugin/shape.ts';
 import type { Evidence } from '../../text/evidence.ts';
 import { isKnown } from '../../text/unknown.ts';
 import { childOf, type Path, type YamlNode } from '../../yaml/node.ts';
@@ -55,6 +56,9 @@ function isOtherChart({ repoServer }: Fields): boolean {
 
 function isChartValues(value: Fields): boolean {
   if (isOtherChart(value)) return false;
+  // Many charts have extraObjects, but a definition that asks for a sidecar needs nothing else of Argo CD's.
+  const texts = listOf(value.extraObjects).flatMap((object) => Object.values(mapOf(dig(object, 'data'))));
+  if (texts.some((text) => textOf(text).includes(`${SIDECAR_FIELD}:`))) return true;
   const settings = { ...mapOf(dig(value.configs, 'cm')), ...mapOf(dig(value.server, 'config')) };
   const concernsPlugins = [LEGACY_PLUGINS_KEY, 'kustomize.buildOptions', 'helm.valuesFileSchemes'].some(
     (key) => key in settings,

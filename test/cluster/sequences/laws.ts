@@ -4,9 +4,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
 import { readerOf, patched, webhookOver } from '../../support/review.ts';
 import type { Answer } from './clients.ts';
-import { configMapOf, PLUGINS, type Plugins } from './manifests.ts';
+import { configMapOf, type Plugins } from './manifests.ts';
+import { configMapsOf, type Definition, withoutSidecar } from './sidecars.ts';
 import type { Step } from './steps.ts';
 import { additionsOf, declarationOf, recordOf, where, type Wiring, wiringOf } from './wiring.ts';
+
+/** The ConfigMaps around the Deployment. */
+export interface Platform {
+  plugins: Plugins;
+  definition: Definition;
+}
 
 /** What a step did, and what is known of the user's intent. */
 export interface Transition extends Answer {
@@ -14,7 +21,7 @@ export interface Transition extends Answer {
   /** Undefined for the create. */
   before: any;
   after: any;
-  plugins: Plugins;
+  platform: Platform;
   /** The step asks for no change to the template. */
   leavesTemplate?: boolean;
   /** The items that the step declares, or leaves as they were. */
@@ -27,26 +34,26 @@ export interface Transition extends Answer {
 
 // These webhooks have no history, no faults and no Applications, which is law 4. Each sequence starts with a real
 // create, so they are held against the API server too.
-const PRISTINE = Object.fromEntries(
-  Object.keys(PLUGINS).map((plugins) => [plugins, webhookOver(readerOf([configMapOf(plugins as Plugins)]))]),
-);
+export const pristine = ({ plugins, definition }: Platform) =>
+  webhookOver(readerOf([configMapOf(plugins), ...configMapsOf(definition)]), { sidecars: true });
 const created = new Map<string, any>();
 
-/** What a create of a manifest would store. Undefined when it would be refused. */
-export async function freshCreate(manifest: any, plugins: Plugins): Promise<any> {
-  const key = JSON.stringify([manifest.spec.template, plugins]);
+/** What a create of a manifest would store, less a generated sidecar. Undefined when it would be refused. */
+export async function freshCreate(manifest: any, platform: Platform): Promise<any> {
+  const key = JSON.stringify([manifest.spec.template, platform]);
   if (!created.has(key)) {
     if (created.size > 100) created.clear();
-    const review = PRISTINE[plugins]!;
+    const review = pristine(platform);
     const result = patched(manifest, await review('mutate', manifest));
-    created.set(key, (await review('validate', result)).response.allowed ? result : undefined);
+    created.set(key, (await review('validate', result)).response.allowed ? withoutSidecar(result) : undefined);
   }
   return created.get(key);
 }
 
 /** Whether a stored workload has no error, and just the additions that it needs. */
-export async function isSound(workload: any, plugins: Plugins): Promise<boolean> {
-  const fresh = await freshCreate(declarationOf(workload), plugins);
+export async function isSound(stored: any, platform: Platform): Promise<boolean> {
+  const workload = withoutSidecar(stored);
+  const fresh = await freshCreate(declarationOf(workload), platform);
   return (
     Boolean(fresh) && isDeepStrictEqual([wiringOf(fresh), recordOf(fresh)], [wiringOf(workload), recordOf(workload)])
   );
@@ -54,12 +61,13 @@ export async function isSound(workload: any, plugins: Plugins): Promise<boolean>
 
 /** Checks a transition, and resolves to the names of the checks that had something to check. */
 export async function checkLaws(transition: Transition): Promise<string[]> {
-  const { step, before, after, plugins, refusal, manifest, declares, everDeclared } = transition;
+  const { step, platform, refusal, manifest, declares, everDeclared } = transition;
+  const [before, after] = [transition.before, transition.after].map(withoutSidecar);
   const checked: string[] = [];
   const check = (name: string, actual: unknown) => (checked.push(name), expect(actual, name));
 
   if (refusal !== undefined) {
-    const works = !step.during && manifest && (await freshCreate(manifest, plugins));
+    const works = !step.during && manifest && (await freshCreate(manifest, platform));
     if (works) check('what works is refused only for a conflict between clients', refusal).toMatch(/conflicts? with/);
     if (refusal.includes('denied the request'))
       check('a denial leaves the object', after?.metadata.uid).toBe(before?.metadata.uid);
@@ -67,11 +75,12 @@ export async function checkLaws(transition: Transition): Promise<string[]> {
   }
 
   if (step.during === 'outage') return checked;
-  if (transition.leavesTemplate) check('law 2', after.spec.template).toEqual(before.spec.template);
+  if (transition.leavesTemplate)
+    check('law 2', transition.after.spec.template).toEqual(transition.before.spec.template);
 
   const wiring = wiringOf(after);
   const changed = !isDeepStrictEqual(after.spec.template, before?.spec.template);
-  const fresh = changed && (await freshCreate(manifest ?? declarationOf(after), plugins));
+  const fresh = changed && (await freshCreate(manifest ?? declarationOf(after), platform));
   if (fresh && !step.during) {
     check('law 1', wiring).toEqual(wiringOf(fresh));
     check('law 5: the record lists the additions', recordOf(after)).toEqual(recordOf(fresh));

@@ -2,15 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
 import { officialImage } from '../../../src/rules/examples/fixture.ts';
+import { eventually } from '../../support/eventually.ts';
+import { patched } from '../../support/review.ts';
 import type { Cluster, Guard } from '../support/index.ts';
 import type { LookupProxy } from '../support/lookups.ts';
-import { configMaps } from '../support/objects.ts';
+import { configMaps, deployments } from '../support/objects.ts';
 import { RECORD } from '../support/writes.ts';
 import { type Answer, Clients } from './clients.ts';
-import { checkLaws, isSound, type Transition } from './laws.ts';
-import { APPLICATION, configMapOf, type Design, PLAINEST, type Plugins, workloadOf } from './manifests.ts';
+import { checkLaws, isSound, type Platform, pristine, type Transition } from './laws.ts';
+import { APPLICATION, configMapOf, type Design, PLAINEST, workloadOf } from './manifests.ts';
+import { configMapsOf, type Definition, sidecarOf, withoutSidecar } from './sidecars.ts';
 import type { Client, Sequence, Step } from './steps.ts';
-import { additionsOf, recordOf, where, wiringOf } from './wiring.ts';
+import { additionsOf, declarationOf, recordOf, where, wiringOf } from './wiring.ts';
 
 export interface Bench {
   cluster: Cluster;
@@ -34,7 +37,7 @@ const inSidecar = (fields: object) => inTemplate({ spec: { containers: [{ name: 
 class Life {
   private readonly clients: Clients;
   private design: Design;
-  private plugins: Plugins = 'vault';
+  private platform: Platform = { plugins: 'vault', definition: 'none' };
   private hasApplication = false;
   private stored: any;
   private readonly history: any[] = [];
@@ -69,21 +72,65 @@ class Life {
         ? guard.whileDown(act)
         : lookups.whileFailing(act));
     if (step.during) count(step.during);
-    const after = (this.stored = await this.read(undoFollows));
-    const { plugins, everDeclared } = this;
-    for (const law of await checkLaws({ ...effect, step, before, after, plugins, everDeclared })) count(law);
+    const after = await this.read(false);
+    const { platform, everDeclared } = this;
+    for (const law of await checkLaws({ ...effect, step, before, after, platform, everDeclared })) count(law);
     // A forced apply deletes what Kubernetes itself refuses.
     if (!after || (before && after.metadata.uid !== before.metadata.uid)) return false;
+    await this.comeToRest(step, before, after);
+    this.stored = await this.read(undoFollows);
     await this.storeAgain();
     return true;
   }
 
+  async define(definition: Definition): Promise<void> {
+    const { api } = this.bench.cluster;
+    const [body] = configMapsOf(definition);
+    const [had] = configMapsOf(this.platform.definition);
+    this.platform = { ...this.platform, definition };
+    if (!body && !had) return;
+    const { status } = await api.request(
+      had ? (body ? 'PUT' : 'DELETE') : 'POST',
+      configMaps() + (had ? '/extra' : ''),
+      { body },
+    );
+    expect(status).toBeLessThan(300);
+  }
+
+  /** Waits for the controller: the sidecar becomes what a fresh create would store, with at most one rollout. */
+  private async comeToRest(step: Step, before: any, after: any): Promise<void> {
+    const { cluster, count } = this.bench;
+    if (this.platform.definition === 'unreadable') {
+      if (step.during === 'outage' || !['define', 'label', 'restart', 'patch'].includes(step.do)) return;
+      count('an unreadable definition leaves its sidecar');
+      return expect(sidecarOf(after)).toEqual(sidecarOf(before));
+    }
+    const declared = declarationOf(withoutSidecar(after));
+    const created = patched(declared, await pristine(this.platform)('mutate', declared));
+    // The API server fills in the defaults. Under the bypass the webhook leaves the sidecar as it is sent.
+    created.metadata = { name: 'fresh', annotations: { 'cmp-guard/ignore': '*' } };
+    const fresh: any = await cluster.api.request('POST', `${deployments()}?dryRun=All`, { body: created });
+    if (fresh.status !== 201) return;
+    const atRest = await eventually(async () => {
+      const stored = await this.read(false);
+      expect(sidecarOf(stored)).toEqual(sidecarOf(fresh.body));
+      expect(stored.metadata.managedFields.map(({ manager }: any) => manager)).not.toContain('cmp-guard');
+      return stored;
+    });
+    const writes = atRest.metadata.generation - after.metadata.generation;
+    const mayWrite = step.do === 'define' || step.do === 'configure' || step.during;
+    expect(writes, 'the writes of the controller').toBeLessThanOrEqual(mayWrite ? 1 : 0);
+    count(writes > 0 ? 'the controller writes once' : 'the controller rests');
+  }
+
   async end(): Promise<void> {
     const { api } = this.bench.cluster;
-    if (this.plugins !== 'vault') await api.request('PUT', `${configMaps()}/plugins`, { body: configMapOf('vault') });
+    if (this.platform.plugins !== 'vault')
+      await api.request('PUT', `${configMaps()}/plugins`, { body: configMapOf('vault') });
     if (this.hasApplication) await api.request('DELETE', APPLICATIONS);
     for (const path of [this.clients.path, REPLICA_SETS, '/api/v1/namespaces/argocd/secrets'])
       await api.request('DELETE', path);
+    await this.define('none');
   }
 
   /** An undo needs the controller to have made its ReplicaSet. */
@@ -104,13 +151,15 @@ class Life {
     const others = this.history.filter(({ spec }) => !isDeepStrictEqual(spec.template, this.stored.spec.template));
     this.history.splice(0, Infinity, ...others, this.stored);
     const earlier = others[this.taken % others.length];
-    if (!earlier || !(await isSound(earlier, this.plugins))) return;
+    if (!earlier || !(await isSound(earlier, this.platform))) return;
     const { refusal, body } = await this.clients.tryUndo(earlier, this.stored);
     expect(refusal, 'an earlier template is admitted again').toBeUndefined();
     // Any change takes the leftovers out of what the user has declared since.
     const declared = wiringOf(workloadOf(this.design));
-    if (Object.keys(recordOf(this.stored)).some((slot) => slot in declared)) return;
-    expect(body.spec.template, 'an earlier template is stored again').toEqual(earlier.spec.template);
+    if (Object.keys(recordOf(withoutSidecar(this.stored))).some((slot) => slot in declared)) return;
+    // Its sidecar follows the definition of today.
+    const shown = isDeepStrictEqual(sidecarOf(earlier), sidecarOf(body)) ? (each: any) => each : withoutSidecar;
+    expect(shown(body).spec.template, 'an earlier template is stored again').toEqual(shown(earlier).spec.template);
     this.bench.count('an earlier template is stored again');
   }
 
@@ -157,13 +206,16 @@ class Life {
         // A record that is deleted while the webhook is down is gone for good.
         return this.edit(step.what === 'record' && step.during === 'outage' ? 'addition' : step.what);
       case 'configure': {
-        this.plugins = step.plugins;
+        this.platform = { ...this.platform, plugins: step.plugins };
         const { status } = await cluster.api.request('PUT', `${configMaps()}/plugins`, {
           body: configMapOf(step.plugins),
         });
         expect(status).toBe(200);
         return { output: '', leavesTemplate: true };
       }
+      case 'define':
+        await this.define(step.definition);
+        return { output: '', leavesTemplate: true };
       case 'application': {
         this.hasApplication = !this.hasApplication;
         const { status } = await cluster.api.request(this.hasApplication ? 'POST' : 'DELETE', APPLICATIONS, {
@@ -185,7 +237,8 @@ class Life {
     const workload = workloadOf(design, this.name);
     const wiring = wiringOf(workload);
     // Helm 3 leaves no trace of a field that it declares with the value that is already there.
-    const traceless = by === 'helm3' && !isWhole ? where(recordOf(this.stored), (slot) => slot in wiring) : {};
+    const traceless =
+      by === 'helm3' && !isWhole ? where(recordOf(withoutSidecar(this.stored)), (slot) => slot in wiring) : {};
     const isExact = (isWhole || this.inStep === by) && Object.keys(traceless).length === 0;
     const manifest = isExact ? workload : undefined;
     const isRepeat = this.inStep === by && isDeepStrictEqual(design, this.design) && this.isAsWritten;
@@ -208,8 +261,9 @@ class Life {
 
   /** A change to the template that leaves the user's volumes and mounts alone. */
   private async touch(command: string, patch: object): Promise<Effect> {
-    const record = recordOf(this.stored);
-    const declares = where(wiringOf(this.stored), (slot) => !record[slot]);
+    const stored = withoutSidecar(this.stored);
+    const record = recordOf(stored);
+    const declares = where(wiringOf(stored), (slot) => !record[slot]);
     this.isAsWritten = false;
     const answer = await this.clients.patch(command, patch);
     return { ...answer, declares, manifest: this.manifest };
@@ -218,9 +272,9 @@ class Life {
   private async edit(what: 'login' | 'addition' | 'record'): Promise<Effect> {
     // After an outage the record may still list a mount that the user has declared since. To delete that is another edit.
     const declared = wiringOf(workloadOf(this.design));
-    const additions = where(additionsOf(this.stored), (slot) => !(slot in declared));
+    const additions = where(additionsOf(withoutSidecar(this.stored)), (slot) => !(slot in declared));
     const mount = Object.values(additions).findLast(({ mountPath }) => mountPath);
-    const hasSidecar = this.stored.spec.template.spec.containers.length > 1;
+    const hasSidecar = this.stored.spec.template.spec.containers.some(({ name }: any) => name === 'render');
     if (what === 'addition' && mount)
       return this.touch('edit', inSidecar({ volumeMounts: [{ mountPath: mount.mountPath, $patch: 'delete' }] }));
     if (what === 'login' && hasSidecar) {
@@ -237,7 +291,7 @@ class Life {
     if (!earlier) return this.keep(this.clients.patch('label', { metadata: { labels: { undo: 'none' } } }));
     this.bench.count('undo');
     const answer = await this.clients.undo();
-    if (during !== 'outage' && (await isSound(earlier, this.plugins)))
+    if (during !== 'outage' && (await isSound(earlier, this.platform)))
       expect(answer.refusal, 'an undo to a template that works is admitted').toBeUndefined();
     if (answer.refusal === undefined) Object.assign(this, { manifest: undefined, inStep: undefined });
     return answer;
@@ -251,6 +305,7 @@ export async function runSequence(bench: Bench, sequence: Sequence): Promise<voi
   const life = new Life(bench, sequence, `repo-server-${++lives}`);
   const steps: Step[] = [{ do: 'write', change: {}, forced: false }, ...sequence.steps];
   try {
+    await life.define(sequence.definition);
     for (const [index, step] of steps.entries()) {
       const undoFollows = steps.slice(index + 1).some((later) => later.do === 'undo' || later.do === 'rollback');
       // Nothing else needs the Deployment controller, which writes more than all the steps together.

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { CHOICES, type Design, PLUGINS, type Plugins } from './manifests.ts';
+import { type Definition, DEFINITIONS } from './sidecars.ts';
 
 export const CLIENTS = ['client-side', 'server-side', 'replace', 'helm3', 'helm4'] as const;
 export type Client = (typeof CLIENTS)[number];
@@ -11,7 +12,9 @@ export type Action =
   | { do: 'rollback' }
   | { do: 'undo' | 'label' | 'scale' | 'restart' | 'patch' | 'application' }
   | { do: 'edit'; what: 'login' | 'addition' | 'record' }
-  | { do: 'configure'; plugins: Plugins };
+  | { do: 'configure'; plugins: Plugins }
+  /** Applies, edits or deletes the ConfigMap that asks for a sidecar. */
+  | { do: 'define'; definition: Definition };
 
 export type Step = Action & { during?: 'outage' | 'failing lookups' };
 
@@ -19,6 +22,8 @@ export interface Sequence {
   client: Client;
   /** How the first manifest departs from the plainest. */
   start: Partial<Design>;
+  /** What is there before the Deployment. */
+  definition: Definition;
   steps: Step[];
 }
 
@@ -48,15 +53,19 @@ const onWorkload = weighted<Action>(
 );
 const fault = weighted<Step['during']>([3, fc.constant(undefined)], [1, fc.constantFrom('outage', 'failing lookups')]);
 
+const definition = fc.constantFrom(...(Object.keys(DEFINITIONS) as Definition[]));
+
 const step = weighted<Step>(
   [17, fc.tuple(onWorkload, fault).map(([action, during]) => ({ ...action, during }))],
   [2, fc.constantFrom(...(Object.keys(PLUGINS) as Plugins[])).map((plugins) => ({ do: 'configure', plugins }))],
+  [3, definition.map((each) => ({ do: 'define', definition: each }))],
   [1, plain('application')],
 );
 
 export const sequence: fc.Arbitrary<Sequence> = fc.record({
   client,
   start: change(5).map((start) => ({ ...start, copyutil: 'kept' })),
+  definition: weighted<Definition>([1, fc.constant('none')], [2, definition]),
   // Two halves make middling lengths the likeliest, and both can still shrink to nothing.
   steps: fc
     .tuple(fc.array(step, { maxLength: 4, size: 'max' }), fc.array(step, { maxLength: 4, size: 'max' }))

@@ -8,6 +8,8 @@ export interface Trial {
   notRun?: { failing?: string; passing?: string };
   /** Laid over both examples, where the fault shows only in some repositories or Applications. */
   given?: Fixture;
+  /** The examples ask for a sidecar, which `fix` writes into them. */
+  isBuilt?: boolean;
   /** Why the failing example renders all the same. The rule must not give it an error. */
   rendersAnyway?: string;
   /** What the node observes, where the symptom is a description and quotes nothing. */
@@ -43,6 +45,8 @@ export const TRIALS: Record<string, Trial> = {
   'plugin-field-ignored': { rendersAnyway: 'the Application names the plugin, so it needs no discovery' },
   'plugin-left-in-argocd-cm': { rendersAnyway: 'no Application uses the old plugin' },
   'plugin-unloadable': { forms: { 'no generate command': { spec: { generate: {} } } } },
+  'sidecar-not-built': { isBuilt: true, given: application() },
+  'sidecar-request-invalid': { isBuilt: true, given: application() },
 
   'claim-lacks-fsgroup': neither('the node has no block storage'),
   'exec-timeout-ignored': { rendersAnyway: 'the render takes less than a minute' },

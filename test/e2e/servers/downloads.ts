@@ -16,6 +16,8 @@ import { chart } from './repository.ts';
 const FOLDER = `${STORE}/downloads`;
 const MISSES = '/var/log/missing-downloads.log';
 
+export const downloadPath = (name: string): string => join(FOLDER, name);
+
 /** The only host that wants a password. */
 export const PRIVATE_HOST = 'private-charts.example.com';
 export const LOGIN = { username: 'reader', password: 'example' };

@@ -61,13 +61,19 @@ export function pathInRepository(path: string): string {
   return /\.(ya?ml|json)$/.test(path) ? `${APP_PATH}/all.yaml` : APP_PATH;
 }
 
-export async function serveRepository(): Promise<void> {
-  const cwd = `${RUN}/git/deploy`;
-  writeFiles(cwd, FILES);
-  writeFiles(cwd, EXECUTABLES, 0o755);
+/** Resolves to its URL. */
+export async function createRepository(name: string, files: Record<string, string>, executables = {}): Promise<string> {
+  const cwd = `${RUN}/git/${name}`;
+  writeFiles(cwd, files);
+  writeFiles(cwd, executables, 0o755);
   const git = (...args: string[]) => succeed(run('git', args, { cwd }));
   await git('init', '--initial-branch=main');
   await git('add', '.');
   await git('-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '--message=Add the application');
+  return `git://${NODE_ADDRESS}/${name}`;
+}
+
+export async function serveRepository(): Promise<void> {
+  await createRepository('deploy', FILES, EXECUTABLES);
   startDaemon('git', ['daemon', '--export-all', `--listen=${NODE_ADDRESS}`, `--base-path=${RUN}/git`]);
 }

@@ -6,6 +6,7 @@ import { FAILURES } from './failures.ts';
 import { IMAGES } from './images.ts';
 import { INSTALLATION } from './installation.ts';
 import { OUTPUT } from './output.ts';
+import { SIDECARS } from './sidecars.ts';
 import { TOOLS } from './tools.ts';
 import { VARIABLES } from './variables.ts';
 import { VAULT } from './vault.ts';
@@ -18,6 +19,7 @@ export const FORMS: Forms = {
   ...IMAGES,
   ...INSTALLATION,
   ...OUTPUT,
+  ...SIDECARS,
   ...TOOLS,
   ...VARIABLES,
   ...ACCESS,
