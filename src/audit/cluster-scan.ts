@@ -1,13 +1,13 @@
 import { ObjectLoader, type Unread } from '../engine/object-loader.ts';
-import { mayRunArgocd } from '../model/context.ts';
 import { dig } from '../model/fields.ts';
 import { type Lookup, valueOf } from '../model/lookup.ts';
-import { isApplication, isSettings, isWorkload, isWorkloadKind, type Kind, type KubeObject } from '../model/object.ts';
+import { isApplication, isWorkloadKind, type Kind, type KubeObject } from '../model/object.ts';
 import type { ImageSource, ObjectSource } from '../model/source.ts';
 import type { Api } from '../sources/cluster/api.ts';
 import { FORBIDDEN } from '../sources/cluster/response.ts';
 import { ClusterSource } from '../sources/cluster/source.ts';
 import { messageOf, printable } from '../text/quote.ts';
+import { concernsArgocd } from './relevance.ts';
 
 const TIMEOUT_MS = 60_000;
 
@@ -38,11 +38,8 @@ export interface Coverage {
 }
 
 function isRelevant(object: KubeObject): boolean {
-  if (isWorkload(object)) return mayRunArgocd(object);
-  if (object.kind === 'ConfigMap')
-    return isSettings(object) || /plugin\.yaml|ConfigManagementPlugin/i.test(JSON.stringify(object.body.data ?? ''));
   if (isApplication(object)) object.body.metadata = { annotations: dig(object.body, 'metadata', 'annotations') };
-  return true;
+  return concernsArgocd(object);
 }
 
 /** Tries one request with a short timeout, so that a bad connection fails fast. Returns the problem, if any. */

@@ -3,7 +3,7 @@ import type { RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { retryAfterMs } from '../http/retry-after.ts';
 import type { ItemSink } from './list-reader.ts';
-import { type ApiResponse, readResponse } from './response.ts';
+import { type ApiResponse, type LineSink, readResponse } from './response.ts';
 
 export interface ApiRequestOptions {
   body?: unknown;
@@ -11,6 +11,8 @@ export interface ApiRequestOptions {
   timeoutMs?: number;
   /** For a list, which is then parsed as it arrives. */
   items?: ItemSink;
+  /** For a watch. The request resolves when the server ends it. */
+  lines?: LineSink;
   /** For a caller with no deadline. It retries as client-go does, and the timeout is for each try, without its login. */
   patient?: boolean;
 }
@@ -86,6 +88,19 @@ export function describeStatus({ status, body }: ApiResponse): string {
   return typeof message === 'string' ? `${status} ${message}` : `status ${status}`;
 }
 
+/** An answer other than the one that was needed. */
+export class StatusError extends Error {
+  readonly status: number;
+  /** How long the server asked to be left alone. */
+  readonly pauseMs: number;
+
+  constructor(attempt: string, response: ApiResponse) {
+    super(`cannot ${attempt}: ${describeStatus(response)}`);
+    this.status = response.status;
+    this.pauseMs = pauseAskedBy(response) ?? 0;
+  }
+}
+
 function pauseAskedBy({ status, retryAfter }: ApiResponse): number | undefined {
   return status === 429 || status >= 500 ? retryAfterMs(retryAfter) : undefined;
 }
@@ -98,12 +113,15 @@ function within<T>(leftMs: number, work: Promise<T>, timeoutMs: number): Promise
   });
 }
 
-function exchange(request: ClientRequest, { body, contentType, items }: ApiRequestOptions): Promise<ApiResponse> {
+function exchange(
+  request: ClientRequest,
+  { body, contentType, items, lines }: ApiRequestOptions,
+): Promise<ApiResponse> {
   return new Promise((resolve, reject) => {
     let answered = false;
     request.on('response', (response) => {
       answered = true;
-      readResponse(response, items).then(resolve, reject);
+      readResponse(response, items, lines).then(resolve, reject);
     });
     request.on('error', (cause: NodeJS.ErrnoException) => {
       const dropped = !answered && (cause.code === 'ECONNRESET' || cause.code === 'EPIPE');

@@ -28,12 +28,12 @@ export interface Connection extends Api {
 const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** Loads the credentials. It sends no request, so it succeeds even while the API server is down. */
-export async function connect(options: ConnectOptions): Promise<Connection> {
+export async function connect(options: ConnectOptions, { forWatches = false } = {}): Promise<Connection> {
   const target = targetOf(options);
   const closing = new AbortController();
   // Every pending request adds a listener to this signal.
   setMaxListeners(Infinity, closing.signal);
-  const transport = await transportTo(target, closing.signal);
+  const transport = await transportTo(target, closing.signal, forWatches);
   await transport.credentials();
   const close = (): void => closing.abort(new Error('the connection to the API server has been closed'));
   return { ...createApi(transport), namespace: target.namespace, close };
@@ -69,7 +69,7 @@ function serverOf({ cluster: { name, fields } }: Target): URL {
   throw new Error(`the server of cluster "${name}" is not an http or https URL`);
 }
 
-async function transportTo(target: Target, closed: AbortSignal): Promise<Transport> {
+async function transportTo(target: Target, closed: AbortSignal, forWatches: boolean): Promise<Transport> {
   const { cluster, user } = target;
   const url = serverOf(target);
   const proxy = textOf(cluster.fields['proxy-url']);
@@ -77,6 +77,7 @@ async function transportTo(target: Target, closed: AbortSignal): Promise<Transpo
     proxy: proxy ? parseProxy(proxy, `the proxy-url of cluster "${cluster.name}"`) : undefined,
     serverName: textOf(cluster.fields['tls-server-name']),
     insecure: cluster.fields['insecure-skip-tls-verify'] === true,
+    forWatches,
     closed,
   });
   const headers = impersonationHeaders(user);

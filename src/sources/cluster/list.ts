@@ -19,7 +19,8 @@ export interface Listing {
   limits: ListLimits | undefined;
   /** The options for the request of each page. */
   request: ApiRequestOptions;
-  onPage: ((kind: Kind, count: number) => void) | undefined;
+  /** Every page of a list has the same `resourceVersion`. */
+  onPage: ((kind: Kind, count: number, resourceVersion: string) => void) | undefined;
 }
 
 export class ListTooLong extends Error {}
@@ -102,7 +103,7 @@ async function readPages(api: Api, path: string, listing: Listing, firstLimit: n
 
     pages.push(page);
     total += page.count;
-    listing.onPage?.(kind, page.count);
+    listing.onPage?.(kind, page.count, textOf(dig(list, 'metadata', 'resourceVersion')));
     const next = textOf(dig(list, 'metadata', 'continue'));
     if (!next || page.endsSearches) return pages.flatMap(({ objects }) => objects);
     if (next === token) throw new Error('the API server sent the same page twice');

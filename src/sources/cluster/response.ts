@@ -12,6 +12,14 @@ export interface ApiResponse {
   retryAfter?: string | undefined;
 }
 
+/** Takes a watch, which is one line of JSON for each event. */
+export interface LineSink {
+  /** The server has accepted the watch. */
+  opened: () => void;
+  take: (line: string) => void;
+}
+
+const LINE_FEED = 0x0a;
 const MAX_RESPONSE_MIB = 64;
 /** A socket can deliver megabytes in one turn of the event loop. Pause after this long, so other work can run. */
 const SLICE_MS = 10;
@@ -22,10 +30,17 @@ export class ResponseTooLarge extends Error {
   }
 }
 
-/** With `items`, a list is parsed as it arrives. */
-export async function readResponse(response: IncomingMessage, items?: ItemSink): Promise<ApiResponse> {
+/** With `items` a list, and with `lines` a watch, is passed on as it arrives. */
+export async function readResponse(
+  response: IncomingMessage,
+  items?: ItemSink,
+  lines?: LineSink,
+): Promise<ApiResponse> {
   const { statusCode: status = 0, headers } = response;
-  const body = await (items && status === 200 ? readItems(response, items) : readWhole(response));
+  let body: unknown;
+  if (status === 200 && items) body = await readItems(response, items);
+  else if (status === 200 && lines) await readLines(response, lines);
+  else body = await readWhole(response);
   return { status, body, warning: headers.warning, retryAfter: headers['retry-after'] };
 }
 
@@ -42,17 +57,11 @@ async function readWhole(response: IncomingMessage): Promise<unknown> {
 
 async function readItems(response: IncomingMessage, items: ItemSink): Promise<unknown> {
   const list = new ListReader(items);
-  let resumed = performance.now();
   try {
-    await eachChunk(response, (chunk) => {
-      list.write(chunk);
-      if (performance.now() - resumed < SLICE_MS) return;
-      response.pause();
-      setImmediate(() => {
-        resumed = performance.now();
-        response.resume();
-      });
-    });
+    await eachChunk(
+      response,
+      inSlices(response, (chunk) => list.write(chunk)),
+    );
     return list.end();
   } catch (error) {
     // JSON.parse quotes its input, which may be a credential.
@@ -60,13 +69,48 @@ async function readItems(response: IncomingMessage, items: ItemSink): Promise<un
   }
 }
 
-function eachChunk(response: IncomingMessage, take: (chunk: Buffer) => void): Promise<void> {
+/** A watch may be of any length, so the limit is for each line. A last line that is not finished is dropped. */
+function readLines(response: IncomingMessage, lines: LineSink): Promise<void> {
+  let parts: Buffer[] = [];
+  let size = 0;
+  const take = (chunk: Buffer): void => {
+    let from = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, from)) {
+      lines.take(Buffer.concat([...parts, chunk.subarray(from, end)]).toString());
+      [parts, size, from] = [[], 0, end + 1];
+    }
+    parts.push(chunk.subarray(from));
+    size += chunk.length - from;
+    if (size > MAX_RESPONSE_MIB * 2 ** 20) throw new ResponseTooLarge();
+  };
+  lines.opened();
+  return eachChunk(response, inSlices(response, take), Infinity);
+}
+
+function inSlices(response: IncomingMessage, take: (chunk: Buffer) => void): (chunk: Buffer) => void {
+  let resumed = performance.now();
+  return (chunk) => {
+    take(chunk);
+    if (performance.now() - resumed < SLICE_MS) return;
+    response.pause();
+    setImmediate(() => {
+      resumed = performance.now();
+      response.resume();
+    });
+  };
+}
+
+function eachChunk(
+  response: IncomingMessage,
+  take: (chunk: Buffer) => void,
+  mostMib = MAX_RESPONSE_MIB,
+): Promise<void> {
   return new Promise((resolve, reject) => {
     let size = 0;
     response.on('data', (chunk: Buffer) => {
       try {
         size += chunk.length;
-        if (size > MAX_RESPONSE_MIB * 2 ** 20) throw new ResponseTooLarge();
+        if (size > mostMib * 2 ** 20) throw new ResponseTooLarge();
         take(chunk);
       } catch (error) {
         reject(error);

@@ -1,11 +1,12 @@
 import { dig, type Fields } from '../../model/fields.ts';
 import { ABSENT, type Lookup, present, valueOf } from '../../model/lookup.ts';
-import { isWorkloadKind, type Kind, KINDS, type KubeObject, objectOf } from '../../model/object.ts';
+import { isWorkloadKind, type Kind, type KubeObject, objectOf } from '../../model/object.ts';
 import { principalsOf } from '../../model/rbac.ts';
 import type { Access, AccessQuestion, Answer, ObjectSource, Search } from '../../model/source.ts';
 import { messageOf } from '../../text/quote.ts';
 import type { Api } from './api.ts';
 import { type ListLimits, ListTooLong, readList } from './list.ts';
+import { collectionPath } from './paths.ts';
 import { objectIn } from './response.ts';
 
 export interface ClusterSourceOptions {
@@ -25,13 +26,6 @@ export interface ClusterSourceOptions {
   onPage?: (kind: Kind, count: number) => void;
 }
 
-const VERSIONS: Partial<Record<Kind, string>> = {
-  HorizontalPodAutoscaler: 'v2',
-  Application: 'v1alpha1',
-  ApplicationSet: 'v1alpha1',
-  ArgoCD: 'v1beta1',
-};
-
 // Names come from users' manifests, and must not be able to steer a request to another path.
 const NAME = /^[\w:][\w.:-]{0,252}$/;
 
@@ -41,11 +35,6 @@ const SECRETS_OFF: Lookup<never> = {
   reason: 'reading Secrets is off (--read-secrets)',
   expected: true,
 };
-
-function collectionPath(kind: Kind, namespace: string): string {
-  const root = KINDS[kind] ? `/apis/${KINDS[kind]}/${VERSIONS[kind] ?? 'v1'}` : '/api/v1';
-  return `${root}${namespace && `/namespaces/${namespace}`}/${kind.toLowerCase()}s`;
-}
 
 /** Reads objects from a live API server. It never writes, and caches nothing. */
 export class ClusterSource implements ObjectSource {

@@ -13,6 +13,8 @@ export interface EndpointOptions {
   /** The name to verify in the server's certificate, if it is not the URL's host. */
   serverName?: string;
   insecure?: boolean;
+  /** Lifts the limit on connections. A watch holds one for as long as it lasts. */
+  forWatches?: boolean | undefined;
   /** Aborting it closes every connection. */
   closed: AbortSignal;
 }
@@ -33,7 +35,8 @@ export async function openEndpoint(url: URL, options: EndpointOptions): Promise<
     checkServerIdentity: (_host, certificate) => checkIdentity(name, certificate),
     ...(options.insecure && { rejectUnauthorized: false }),
   };
-  const agent = proxy ? await proxyAgent(proxy, url, POOL, closed) : new client.Agent({ ...POOL, ...tls });
+  const pool = options.forWatches ? { ...POOL, maxSockets: Infinity } : POOL;
+  const agent = proxy ? await proxyAgent(proxy, url, pool, closed) : new client.Agent({ ...pool, ...tls });
   closed.addEventListener('abort', () => agent.destroy());
   // A proxy agent uses its own TLS options to reach the proxy, so those for the server go on each request.
   const base = { ...(proxy && tls), agent, protocol: url.protocol, hostname: hostOf(url), port: portOf(url) };

@@ -21,6 +21,10 @@ export interface ImageEvents {
   failed(reference: string, cause: string): void;
 }
 
+export interface PatientImages extends ImageSteps {
+  mayContact(reference: string): boolean;
+}
+
 /** Gives images to admission reviews. A review waits only briefly, and the read goes on without it. */
 export class ReviewImages {
   private readonly recentTags = new LRUCache<string, Promise<ResolvedImage>>({
@@ -57,6 +61,15 @@ export class ReviewImages {
           resolve(lookup);
         });
       });
+    };
+  }
+
+  /** For work with no deadline, which waits for its images. A tag that was resolved a moment ago will do. */
+  get patiently(): PatientImages {
+    return {
+      mayContact: (reference) => !this.reader.refusalOf(reference),
+      resolve: (reference) => this.resolve(reference, false),
+      read: (resolved, architecture) => this.read(resolved, architecture),
     };
   }
 
