@@ -23,7 +23,7 @@ const precompiledSchemas = {
 rmSync(`${root}dist`, { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: { 'cmp-guard': 'src/cli/main.ts' },
+  entryPoints: { 'cmp-guard': 'src/cli/main.ts', 'audit-worker': 'src/controller/audit/worker.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -22,6 +22,20 @@ mutation:
   # Let a repair mount the service account token in a sidecar that needs it.
   token: true
 
+# Audit Argo CD's namespaces continuously, and report through Events and a gauge. See docs/controller.md.
+controller:
+  enabled: false
+  # Time between audits when nothing that is watched changes. A deleted Secret is seen only by these.
+  auditInterval: 5m
+  # With the controller on, this takes the place of resources.requests.memory, unless you have changed that.
+  memoryRequest: 256Mi
+
+# Build the sidecars that plugins ask for with spec.x-sidecar, and keep them current. This turns the controller on, and
+# lets it patch workloads and Applications. Whoever can write a ConfigMap in argocdNamespaces can then run a container
+# beside the repo-server: see docs/security.md.
+sidecars:
+  enabled: false
+
 # Read the Secrets that plugins take their settings from. This grants `get` on every Secret in argocdNamespaces.
 readSecrets: false
 

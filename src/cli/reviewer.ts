@@ -1,10 +1,10 @@
 import type { Reviewer, ReviewerSettings } from '../admission/review.ts';
 import { createReviewer } from '../admission/reviewer.ts';
+import type { Engine } from '../engine/engine.ts';
 import { unknownReader } from '../model/source.ts';
 import type { Api } from '../sources/cluster/api.ts';
 import { ClusterSource } from '../sources/cluster/source.ts';
 import type { ReviewImages } from '../sources/registry/review-images.ts';
-import { buildEngine } from './configuration.ts';
 
 export interface ReviewerOptions extends ReviewerSettings {
   /** Without it, every lookup is unknown. */
@@ -12,7 +12,7 @@ export interface ReviewerOptions extends ReviewerSettings {
   namespaces?: string[];
   applicationNamespaces?: string[];
   readSecrets: boolean;
-  configFile?: string;
+  engine: Engine;
   images?: ReviewImages | undefined;
   onLookupFailure?: (kind: string) => void;
 }
@@ -33,10 +33,5 @@ export function buildReviewer(options: ReviewerOptions): Reviewer {
         listLimits: LIST_LIMITS,
       })
     : unknownReader('it has no cluster to ask');
-  return createReviewer(
-    buildEngine({ config: options.configFile }),
-    source,
-    options,
-    images && ((need) => images.forReview(need)),
-  );
+  return createReviewer(options.engine, source, options, images && ((need) => images.forReview(need)));
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import type { Controller } from '../controller/controller.ts';
 import { Health } from '../server/health.ts';
 import { listen } from '../server/listen.ts';
 import { createLogger } from '../server/log.ts';
@@ -9,9 +10,11 @@ import { createWebhookServer, type WebhookServer } from '../server/webhook-serve
 import { connect } from '../sources/cluster/connect.ts';
 import { expiryOf, type KeyPair } from '../tls/certificate.ts';
 import { keepChecking, type LoopEvents } from '../tls/source.ts';
+import { buildEngine } from './configuration.ts';
 import { buildReviewer } from './reviewer.ts';
 import type { ServeOptions } from './serve.ts';
 import { certificateSource, clientPolicy } from './serve-certificates.ts';
+import { controllerStarter } from './serve-controller.ts';
 import { openRegistries } from './serve-images.ts';
 
 /** How long requests in flight get to finish. With the shutdown delay it fits in a Pod's 30 s of grace. */
@@ -25,12 +28,14 @@ export async function runServe(options: ServeOptions): Promise<void> {
   const metrics = new Metrics();
   const api = options.kubeconfig || options.inCluster ? await connect(options) : undefined;
   const source = certificateSource(options, api);
+  const startController = controllerStarter(options, api);
+  const engine = buildEngine({ config: options.config });
   const settings = { mode, mutate, mutateToken, sidecars, readSecrets, namespaces, applicationNamespaces };
   const registry = await openRegistries(options, metrics, log);
   const reviewer = buildReviewer({
     ...settings,
     api,
-    configFile: options.config,
+    engine,
     images: registry?.images,
     onLookupFailure: (kind) => metrics.lookupFailures.inc({ kind }),
   });
@@ -39,14 +44,18 @@ export async function runServe(options: ServeOptions): Promise<void> {
 
   const stopped = nextSignal();
   const checks = new AbortController();
+  let controller: Controller | undefined;
   try {
     void keepChecking(source, certificateEvents(webhook, metrics, log), options.tlsCheckInterval, checks.signal);
     const port = await listen(webhook.app, host, options.port);
     const metricsPort = status && (await listen(status, host, options.metricsPort ?? 0));
     log.info({ host, port, metricsPort, ...settings, cluster: api !== undefined }, 'listening');
+    controller = await startController?.({ engine, images: registry?.images, log, registry: metrics.registry });
 
     log.info({ signal: await stopped }, 'draining');
     health.draining = true;
+    // Another replica takes over while this one drains.
+    void controller?.stop();
     // Requests still arrive until every node has removed this Pod from the Service's endpoints.
     await sleep(options.shutdownDelay);
   } finally {
@@ -54,6 +63,7 @@ export async function runServe(options: ServeOptions): Promise<void> {
     const cutOff = setTimeout(() => webhook.app.server.closeAllConnections(), CLOSE_TIMEOUT_MS);
     await webhook.app.close();
     clearTimeout(cutOff);
+    await controller?.stop();
     await status?.close();
     await registry?.close();
     api?.close();

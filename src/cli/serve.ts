@@ -10,6 +10,9 @@ export interface ServeOptions extends ReviewerSettings, ConnectOptions, Registry
   imagePullSecretFile?: string;
   config?: string;
   readSecrets: boolean;
+  controller: boolean;
+  auditInterval: number;
+  lease: string;
   namespaces?: string[];
   applicationNamespaces?: string[];
   host: string;
@@ -43,11 +46,16 @@ export function defineServe(program: Command): void {
       .default('enforce'),
     toggle('--mutate', 'make repairs', true),
     toggle('--mutate-token', 'let a repair mount a service account token', true),
-    toggle('--sidecars', 'build the sidecars that definitions ask for with spec.x-sidecar', false),
     toggle('--read-secrets', 'read the Secrets that plugins take their settings from', false),
     new Option('--config <file>', 'rule severities and the contents of private images'),
     list('--namespaces', "Argo CD's namespaces; nothing is read outside them (default: any)"),
     list('--application-namespaces', 'other namespaces that hold Applications'),
+  ]);
+  addGroup(command, 'Controller (it needs a cluster):', [
+    toggle('--controller', 'audit continuously, and report through Events and a gauge', false),
+    toggle('--sidecars', 'build and update the sidecars that spec.x-sidecar asks for; implies --controller', false),
+    duration('--audit-interval', 'time between audits when nothing that is watched changes', '5m', 1000),
+    objectName('--lease', "elect the leader through this Lease, in the context's namespace").default('cmp-guard'),
   ]);
   addGroup(command, 'Cluster (without one, related objects such as ConfigMaps cannot be read):', clusterOptions());
   addGroup(command, 'Images:', [

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { loadAll } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
+import { ControllerMetrics } from '../../src/controller/metrics.ts';
 import { Metrics } from '../../src/server/metrics.ts';
 import { folderOf } from '../support/cli.ts';
 import { run, succeed } from '../support/processes.ts';
@@ -9,6 +10,7 @@ import { requireTool, toolPath } from '../support/tools.ts';
 
 const EVERYTHING = {
   networkPolicy: { enabled: true },
+  sidecars: { enabled: true },
   serviceMonitor: { enabled: true },
   prometheusRule: { enabled: true },
   config: { rules: {} },
@@ -87,6 +89,51 @@ describe.skipIf(!toolPath('helm'))('rendering', () => {
     expect(resources).not.toContain('pods');
   });
 
+  test('with sidecars on, Pods are sent even with mutation off', async () => {
+    const values = { mutation: { enabled: false }, sidecars: { enabled: true } };
+    const [{ webhooks }] = await rendered('MutatingWebhookConfiguration', values);
+    expect(webhooks.map(({ name }: any) => name)).toContain('pods.mutate.cmp-guard');
+  });
+
+  test('the controller may write only Events and its Lease, and with sidecars patch workloads and Applications', async () => {
+    const rights = async (values: object) =>
+      (await rendered('Role', { applicationNamespaces: ['tenant'], readSecrets: true, ...values })).flatMap(
+        ({ metadata, rules }) =>
+          rules.flatMap(({ resources, verbs }: any) =>
+            resources.flatMap((resource: string) =>
+              verbs.map((verb: string) => `${metadata.namespace} ${verb} ${resource}`),
+            ),
+          ),
+      );
+    const [off, auditing, building] = await Promise.all([
+      rights({}),
+      rights({ controller: { enabled: true } }),
+      rights({ sidecars: { enabled: true } }),
+    ]);
+    const added = (now: string[], before: string[]) => now.filter((right) => !before.includes(right));
+    expect(added(auditing, off).filter((right) => !/ (?:get|list|watch) (?!secrets)/.test(right))).toEqual([
+      'argocd create events',
+      'tenant create events',
+      'cmp-guard update leases',
+      'cmp-guard create leases',
+    ]);
+    expect(added(building, auditing).filter((right) => !right.includes(' get '))).toEqual([
+      ...['applications', 'deployments', 'statefulsets', 'daemonsets'].map((resource) => `argocd patch ${resource}`),
+      'tenant patch applications',
+    ]);
+  });
+
+  test.each([
+    ['128Mi', {}],
+    ['256Mi', { controller: { enabled: true } }],
+    ['256Mi', { controller: null, sidecars: { enabled: true } }],
+    ['1Gi', { controller: { enabled: true }, resources: { requests: { memory: '1Gi' } } }],
+    [undefined, { controller: { enabled: true }, resources: null }],
+  ])('the memory request is %s with %j', async (memory, values) => {
+    const [{ resources }] = (await rendered('Deployment', values))[0].spec.template.spec.containers;
+    expect(resources.requests?.memory).toBe(memory);
+  });
+
   test('a changed config file rolls the replicas', async () => {
     const [[before], [after]] = await Promise.all([
       rendered('Deployment', EVERYTHING),
@@ -141,7 +188,9 @@ describe.skipIf(!toolPath('helm'))('rendering', () => {
 
   test('the alerts use only metrics that exist', async () => {
     const used = JSON.stringify(await rendered('PrometheusRule', EVERYTHING)).match(/cmp_guard_\w+/g)!;
-    expect(new Metrics().registry.getMetricsAsArray().map(({ name }) => name)).toEqual(expect.arrayContaining(used));
+    const { registry } = new Metrics();
+    new ControllerMetrics(registry);
+    expect(registry.getMetricsAsArray().map(({ name }) => name)).toEqual(expect.arrayContaining(used));
   });
 
   test.each([

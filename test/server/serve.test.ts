@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { expect, onTestFinished, test } from 'vitest';
 import { defineServe } from '../../src/cli/serve.ts';
+import { ControllerMetrics } from '../../src/controller/metrics.ts';
 import { Metrics } from '../../src/server/metrics.ts';
 import { eventually } from '../support/eventually.ts';
 import { ask, makeCertificates } from '../support/https.ts';
@@ -95,6 +96,20 @@ test('without its API server a new replica is alive but not ready, says why, and
   expect((await server.stop('SIGTERM')).status).toBe(0);
 });
 
+test('a controller that cannot reach its API server says so, and the replica is ready and reviews all the same', async () => {
+  const server = await serve([CERT, KEY, ABSENT_CLUSTER, '--sidecars']);
+  await eventually(() => server.output().includes('"task":"lease"'));
+  expect((await server.status('/readyz')).status).toBe(200);
+  expect((await server.send({ path: '/validate', body: REVIEW })).text).toContain('avp-arguments-invalid');
+  expect(await (await server.status('/metrics')).text()).toContain('cmp_guard_controller_leader 0');
+  expect((await server.stop('SIGTERM')).status).toBe(0);
+});
+
+test('the controller is off by default', async () => {
+  const server = await serve([CERT, KEY, ABSENT_CLUSTER]);
+  expect(await (await server.status('/metrics')).text()).not.toContain('controller');
+});
+
 test('a port that is taken is named', async () => {
   const { port } = await serve([CERT, KEY]);
   const { status, stderr } = await run(process.execPath, [
@@ -117,6 +132,8 @@ test.each([
   ['cannot be longer than --tls-ca-lifetime', [...SHARED, '--tls-ca-lifetime=1d']],
   ['--client-names needs --client-ca-file', [CERT, KEY, '--client-names=a']],
   ['KUBERNETES_SERVICE_HOST is not set', [CERT, KEY, '--in-cluster']],
+  ['--controller needs a cluster', [CERT, KEY, '--controller']],
+  ['--sidecars needs a cluster', [CERT, KEY, '--sidecars']],
   ['a duration such as', ['--shutdown-delay=5']],
   ['true or false', ['--mutate=no']],
   ['enableServiceLinks: false', ['--port=tcp://10.0.0.1:443']],
@@ -129,7 +146,9 @@ test('the docs have every flag and every metric', () => {
   const program = new Command();
   defineServe(program);
   const flags = program.commands[0]!.options.map(({ long }) => long!);
-  const metrics = new Metrics().registry.getMetricsAsArray().map(({ name }) => name);
+  const { registry } = new Metrics();
+  new ControllerMetrics(registry);
+  const metrics = registry.getMetricsAsArray().map(({ name }) => name);
   const page = readFileSync('docs/serve.md', 'utf8') + readFileSync('docs/monitoring.md', 'utf8');
   expect([...flags, ...metrics].filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });

@@ -16,6 +16,24 @@
 {{- end -}}
 {{- end }}
 
+{{/* These two give "true" or nothing. `helm upgrade --reuse-values` from a release without their values leaves those out. */}}
+{{- define "cmp-guard.sidecars" -}}
+{{- if (.Values.sidecars | default dict).enabled }}true{{ end -}}
+{{- end }}
+
+{{- define "cmp-guard.controller" -}}
+{{- if or (.Values.controller | default dict).enabled (include "cmp-guard.sidecars" .) }}true{{ end -}}
+{{- end }}
+
+{{/* Any replica may come to lead, so each asks for the controller's memory. */}}
+{{- define "cmp-guard.resources" -}}
+{{- $resources := deepCopy (.Values.resources | default dict) }}
+{{- if and (include "cmp-guard.controller" .) (eq (toString ($resources.requests | default dict).memory) "128Mi") }}
+{{- $_ := set $resources.requests "memory" ((.Values.controller | default dict).memoryRequest | default "256Mi") }}
+{{- end }}
+{{- toYaml $resources }}
+{{- end }}
+
 {{- define "cmp-guard.selector" -}}
 app.kubernetes.io/name: cmp-guard
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

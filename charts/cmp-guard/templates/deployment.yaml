@@ -73,6 +73,14 @@ spec:
             {{- with .Values.applicationNamespaces }}
             - --application-namespaces={{ join "," . }}
             {{- end }}
+            {{- if include "cmp-guard.controller" . }}
+            - --controller=true
+            - --sidecars={{ include "cmp-guard.sidecars" . | default "false" }}
+            - --lease={{ $name }}
+            {{- with (.Values.controller | default dict).auditInterval }}
+            - --audit-interval={{ . }}
+            {{- end }}
+            {{- end }}
             {{- if .Values.config }}
             - --config=/etc/cmp-guard/config/config.yaml
             {{- end }}
@@ -143,7 +151,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources:
-            {{- toYaml .Values.resources | nindent 12 }}
+            {{- include "cmp-guard.resources" . | nindent 12 }}
           securityContext:
             {{- include "cmp-guard.containerSecurityContext" . | nindent 12 }}
       {{- if or $hasConfigMap $hasTlsFiles $images.registries }}

@@ -16,7 +16,8 @@ webhooks:
     "name" "advisory-workloads"
     "when" (printf "(%s) &&\n%s" $exempt $repoServer)
   ) $workloads) | nindent 2 }}
-  {{- if .Values.mutation.enabled }}
+  {{- /* The operator's workloads get their sidecars when a Pod is created. */}}
+  {{- if or .Values.mutation.enabled (include "cmp-guard.sidecars" .) }}
   {{- include "cmp-guard.webhook" (dict
     "root" .
     "door" "mutate"

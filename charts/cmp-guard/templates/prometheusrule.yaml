@@ -63,4 +63,28 @@ spec:
             severity: info
           annotations:
             summary: A cmp-guard rule has thrown and been skipped since the replica started. Its log has the error.
+        {{- if include "cmp-guard.controller" . }}
+        - alert: CmpGuardPluginBroken
+          expr: max by (rule) (cmp_guard_audit_findings{{ printf "{namespace=%q,service=%q,severity=\"error\"}" .Release.Namespace $name }}) > 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: cmp-guard's audit finds an error in a plugin. The Events in Argo CD's namespace have the fix.
+        - alert: CmpGuardNoLeader
+          expr: max(cmp_guard_controller_leader{{ $own }}) == 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: No cmp-guard replica holds the Lease, so nothing is audited and no sidecar is kept current.
+        - alert: CmpGuardControllerFailing
+          {{- /* A refused write is tried again at least every 12 minutes, so a lasting fault leaves no gap. */}}
+          expr: sum by (task) (increase(cmp_guard_controller_failures_total{{ $own }}[15m])) > 0
+          for: 20m
+          labels:
+            severity: warning
+          annotations:
+            summary: A task of cmp-guard's controller keeps failing. The leader's log has the reason.
+        {{- end }}
 {{- end }}

@@ -24,11 +24,13 @@ export interface Guard {
   /** What every replica, past or present, has written. */
   logs(): string;
   /** Starts replicas from the Deployment as it is now, all at once, without waiting for them. */
-  launch(count: number): Promise<LocalPod[]>;
+  launch(count: number, nodeFlags?: string[]): Promise<LocalPod[]>;
   /** Waits for a replica's readiness probe, then adds it to the Service. */
   admit(replica: LocalPod): Promise<void>;
   /** Brings the replicas up to the Deployment's count, or to `count`, and waits until the API server calls them. */
   start(count?: number): Promise<void>;
+  /** Takes one replica out of the Service, and ends it with the signal. */
+  remove(replica: LocalPod, signal: NodeJS.Signals): Promise<Result>;
   /** SIGKILL to every replica. */
   kill(): Promise<void>;
   /** Runs `during` while the Service reaches no replica. */
@@ -61,16 +63,16 @@ export async function installGuard(cluster: Cluster, values: Values = {}): Promi
 }
 
 /** Installs the chart, and leaves starting the replicas to the caller. */
-export async function installChart(cluster: Cluster, initial: Values = {}): Promise<Guard> {
+export async function installChart(cluster: Cluster, initial: Values = {}, firstChart = CHART): Promise<Guard> {
   let watched = 'argocd';
-  async function helmUpgrade(values: Values): Promise<void> {
+  async function helmUpgrade(values: Values, chart = CHART): Promise<void> {
     const { argocdNamespaces = ['argocd'], applicationNamespaces = [] } = values;
     watched = argocdNamespaces[0]!;
     for (const name of [RELEASE, ...argocdNamespaces, ...applicationNamespaces]) await cluster.createNamespace(name);
     const input = JSON.stringify({ ...TEST_VALUES, ...values });
-    await succeed(cluster.helm(['upgrade', '--install', RELEASE, CHART, '-n', RELEASE, '-f', '-'], { input }));
+    await succeed(cluster.helm(['upgrade', '--install', RELEASE, chart, '-n', RELEASE, '-f', '-'], { input }));
   }
-  await helmUpgrade(initial);
+  await helmUpgrade(initial, firstChart);
 
   const started: LocalPod[] = [];
   const endpoints = new Set<LocalPod>();
@@ -81,8 +83,8 @@ export async function installChart(cluster: Cluster, initial: Values = {}): Prom
   const guard: Guard = {
     replicas: [],
     logs: () => started.map((replica) => replica.output()).join(''),
-    async launch(count) {
-      const startPod = await preparePod(cluster, RELEASE, (await deploymentSpec()).template.spec);
+    async launch(count, nodeFlags) {
+      const startPod = await preparePod(cluster, RELEASE, (await deploymentSpec()).template.spec, nodeFlags);
       const launched = Array.from({ length: Math.max(count, 0) }, startPod);
       started.push(...launched);
       guard.replicas = [...guard.replicas, ...launched];
@@ -97,6 +99,11 @@ export async function installChart(cluster: Cluster, initial: Values = {}): Prom
       await guard.launch((count ?? (await deploymentSpec()).replicas) - guard.replicas.length);
       await Promise.all(guard.replicas.map((replica) => guard.admit(replica)));
       await guard.waitUntilCalled();
+    },
+    remove(replica, signal) {
+      endpoints.delete(replica);
+      guard.replicas = guard.replicas.filter((each) => each !== replica);
+      return replica.stop(signal);
     },
     async kill() {
       endpoints.clear();

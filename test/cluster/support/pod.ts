@@ -18,7 +18,12 @@ export interface LocalPod extends Running {
 }
 
 /** Does the kubelet's part for one Pod: its token and volumes now, and its container's args and env on each call. */
-export async function preparePod(cluster: Cluster, namespace: string, spec: V1PodSpec): Promise<() => LocalPod> {
+export async function preparePod(
+  cluster: Cluster,
+  namespace: string,
+  spec: V1PodSpec,
+  nodeFlags: string[] = [],
+): Promise<() => LocalPod> {
   const container = spec.containers[0]!;
   const mounts = container.volumeMounts ?? [];
   const root = mkdtempSync(join(cluster.directory, 'pod-'));
@@ -56,7 +61,7 @@ export async function preparePod(cluster: Cluster, namespace: string, spec: V1Po
       KUBERNETES_SERVICE_PORT: String(cluster.port),
     };
     return {
-      ...start(process.execPath, [CMP_GUARD, ...container.args!.map(localPaths)], { env }),
+      ...start(process.execPath, [...nodeFlags, CMP_GUARD, ...container.args!.map(localPaths)], { env }),
       address,
       port,
       syncVolumes,
