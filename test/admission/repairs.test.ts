@@ -128,7 +128,7 @@ describe('nothing is added', () => {
     [
       "under a later release's record",
       { without: ['socket'] },
-      { annotations: { 'cmp-guard/repairs': '{"version":2}' } },
+      { annotations: { 'cmp-guard/repairs': '{"version":3}' } },
     ],
   ] as [string, Fixture, Options][])('%s', async (_title, fixture, options) => {
     expect(await additions(fixture, options)).toEqual([]);

@@ -67,8 +67,10 @@ const SAMPLES: [string, Sample][] = [
     ),
   ),
   // An operator's resource names the operator's own volumes, and a lone plugin.yaml is one only while it is alone.
+  // A definition that asks for a sidecar may name a volume or a workload in its text.
 ].filter(
   ([, sample]) =>
+    !/x-sidecar:[^"]*(?:volumeMounts|workload):/.test(JSON.stringify(objectsOf(sample))) &&
     objectsOf(sample).every(({ kind }) => kind !== 'ArgoCD') &&
     objectsOf(sample).some(({ kind }) => kind !== 'ConfigManagementPlugin'),
 );

@@ -46,7 +46,7 @@ export const sidecarNotBuilt: Rule = {
   id: 'sidecar-not-built',
   severity: 'warning',
   summary: 'A valid spec.x-sidecar gives no sidecar: building is off, or the repo-server cannot hold what it asks for.',
-  symptom: 'could not find cmp-server plugin with name; placeholders are applied as they stand',
+  symptom: "couldn't find cmp-server plugin with name; placeholders are applied as they stand",
   example: {
     failing: requesting({ workload: 'repo-server' }),
     passing: requesting({ workload: 'argocd-repo-server' }),

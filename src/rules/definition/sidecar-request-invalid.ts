@@ -12,7 +12,7 @@ export const sidecarRequestInvalid: Rule = {
   id: 'sidecar-request-invalid',
   severity: 'error',
   summary: 'spec.x-sidecar has a mistake, so cmp-guard builds no sidecar from it, and leaves an earlier one as it is.',
-  symptom: 'could not find cmp-server plugin with name; a change to the plugin has no effect',
+  symptom: "couldn't find cmp-server plugin with name; a change to the plugin has no effect",
   example: {
     failing: requesting({ env: { KUSTOMIZE_PLUGIN_HOME: '/tmp' } }),
     passing: requesting({ env: [{ name: 'KUSTOMIZE_PLUGIN_HOME', value: '/tmp' }] }),
