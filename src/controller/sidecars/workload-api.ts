@@ -1,4 +1,4 @@
-import { dig, listOf, mapOf } from '../../model/fields.ts';
+import { dig, mapOf } from '../../model/fields.ts';
 import { type KubeObject, objectOf } from '../../model/object.ts';
 import { FIELD_MANAGER } from '../../mutation/owners.ts';
 import { type Api, StatusError } from '../../sources/cluster/api.ts';
@@ -33,18 +33,6 @@ export async function patchWorkload(
   if (response.status === 200) return objectOf(stored.kind, mapOf(response.body), stored.namespace);
   if (response.status === 409 || response.status === 404) return undefined;
   throw new StatusError(`write ${labelOf(stored)}`, response);
-}
-
-/**
- * The patch that drops cmp-guard's entry from managedFields, or an empty one. With the entry, a server-side apply that
- * declares one of its fields would be a conflict.
- */
-export function disowningPatch({ body }: KubeObject): object[] {
-  const entries = listOf(dig(body, 'metadata', 'managedFields'));
-  const others = entries.filter((entry) => dig(entry, 'manager') !== FIELD_MANAGER);
-  if (others.length === entries.length) return [];
-  // The API server ignores an empty list, and takes a list of one empty entry for it.
-  return [{ op: 'replace', path: '/metadata/managedFields', value: others.length > 0 ? others : [{}] }];
 }
 
 export function labelOf({ kind, namespace, name }: KubeObject): string {

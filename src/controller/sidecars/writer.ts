@@ -1,8 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Refreshed, refreshSidecars, type SidecarChange } from '../../admission/refresh.ts';
 import { ObjectLoader } from '../../engine/object-loader.ts';
 import { dig, mapOf } from '../../model/fields.ts';
 import { type Kind, type KubeObject, WORKLOAD_KINDS } from '../../model/object.ts';
-import { RECORD_ANNOTATION } from '../../mutation/record.ts';
 import { StatusError } from '../../sources/cluster/api.ts';
 import { Backoff } from '../../sources/cluster/backoff.ts';
 import { LIMITS } from '../../text/limits.ts';
@@ -13,7 +13,8 @@ import { digestOf } from '../digest.ts';
 import { referenceTo } from '../events.ts';
 import { isWorthRetrying, liveSource, unreadError } from '../live-source.ts';
 import { checksumsOf } from './checksums.ts';
-import { disowningPatch, labelOf, patchWorkload, readWorkload } from './workload-api.ts';
+import { changingPatch, recordOf, tidyingPatch } from './patches.ts';
+import { labelOf, patchWorkload, readWorkload } from './workload-api.ts';
 
 /** The latest write of sidecars to one workload. */
 interface Attempt {
@@ -28,6 +29,7 @@ interface Attempt {
 
 /** A rollout updates the status several times, and each update fails the precondition. */
 const MOST_CONFLICTS = 8;
+const CONFLICT_PAUSE_MS = 100;
 const PLAN_TIMEOUT_MS = 30_000;
 const LONGEST_PAUSE_MS = 10 * 60_000;
 
@@ -47,7 +49,7 @@ export function concernsWriter(kind: Kind, before: string | undefined, after: st
   const [earlier, later] = [before, after].map((text) => {
     const object = parseKept(kind, text);
     const { annotations, ownerReferences } = mapOf(object.body.metadata);
-    return digestOf(templateDigest(object), annotations, ownerReferences, disowningPatch(object).length);
+    return digestOf(templateDigest(object), annotations, ownerReferences, tidyingPatch(object).length);
   });
   return earlier !== later;
 }
@@ -86,14 +88,18 @@ export class SidecarWriter {
   private async reconcile(known: KubeObject): Promise<number> {
     const { api } = this.context;
     for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+      if (conflicts > 0) await sleep(conflicts * CONFLICT_PAUSE_MS);
       const stored = await readWorkload(api, known);
       if (!stored) return Infinity;
       const plan = await this.plan(stored);
       const pauseMs = plan.patch.length > 0 ? await this.pauseBefore(stored, plan) : Infinity;
-      if (pauseMs > 0) return (await this.disown(stored), pauseMs);
+      if (pauseMs > 0) {
+        await this.tidy(stored);
+        return pauseMs;
+      }
       const written = await this.write(stored, plan);
       if (written === 'conflict') continue;
-      if (written !== 'failed') await this.disown(written);
+      if (written !== 'failed') await this.tidy(written);
       // The next look sees whether the write had its effect. One that had none gives no watch event.
       return 0;
     }
@@ -108,7 +114,7 @@ export class SidecarWriter {
     const plan = await loader.settle(() => refreshSidecars(engine, stored, loader, settings));
     const unread = plan.patch.length === 0 ? loader.unread.find(isWorthRetrying) : undefined;
     if (!unread) return plan;
-    await this.disown(stored);
+    await this.tidy(stored);
     throw unreadError(unread);
   }
 
@@ -125,8 +131,7 @@ export class SidecarWriter {
 
   private attemptFor(stored: KubeObject, plan: Refreshed): Attempt {
     const { uid } = referenceTo(stored);
-    const record = dig(plan.object.body, 'metadata', 'annotations', RECORD_ANNOTATION);
-    const wanted = digestOf(record, [...checksumsOf(plan.object)]);
+    const wanted = digestOf(recordOf(plan.object), [...checksumsOf(plan.object)]);
     let attempt = this.attempts.get(uid);
     if (attempt?.wanted !== wanted) {
       attempt = { wanted, stored: undefined, backoff: new Backoff(2000, LONGEST_PAUSE_MS), notBefore: 0 };
@@ -140,7 +145,7 @@ export class SidecarWriter {
     const attempt = this.attemptFor(stored, plan);
     let written: KubeObject | undefined;
     try {
-      written = await patchWorkload(api, stored, plan.patch);
+      written = await patchWorkload(api, stored, changingPatch(plan));
     } catch (error) {
       signal.throwIfAborted();
       attempt.stored = undefined;
@@ -157,12 +162,13 @@ export class SidecarWriter {
     return written;
   }
 
-  private async disown(workload: KubeObject): Promise<void> {
+  private async tidy(workload: KubeObject): Promise<void> {
     const { api } = this.context;
     let stored: KubeObject | undefined = workload;
     for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
-      const patch = stored ? disowningPatch(stored) : [];
+      const patch = stored ? tidyingPatch(stored) : [];
       if (!stored || patch.length === 0 || (await patchWorkload(api, stored, patch))) return;
+      await sleep((conflicts + 1) * CONFLICT_PAUSE_MS);
       stored = await readWorkload(api, workload);
     }
     throw new Error(`${labelOf(workload)} changed under each of ${MOST_CONFLICTS} writes`);
