@@ -13,9 +13,9 @@ export function liveSource({ api, settings }: LeaderContext): ClusterSource {
   return new ClusterSource(api, { ...scope, timeoutMs: TIMEOUT_MS, patient: true, keeps: concernsArgocd });
 }
 
-/** A read that may succeed the next time. A setting or a missing right gives the same answer again. */
-export function isWorthRetrying({ expected, reason }: Unread): boolean {
-  return !expected && reason !== FORBIDDEN;
+/** A read that may succeed the next time. A setting, a missing right or an image may give the same answer for good. */
+export function isWorthRetrying({ expected, reason, what }: Unread): boolean {
+  return !expected && reason !== FORBIDDEN && !what.startsWith('image ');
 }
 
 export function unreadError({ what, reason }: Unread): Error {

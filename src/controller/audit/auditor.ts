@@ -38,8 +38,8 @@ export class Auditor {
     const input = { config: engine.config, collections: cache.collections, readsImages: images !== undefined };
     const { counts, events, crashes, unread } = await auditInThread(input, lookupsFor(this.context), signal);
     signal.throwIfAborted();
-    // A finding that needs the object would seem to be mended. An image may stay unreadable, and has its own metric.
-    const gap = unread.find((each) => isWorthRetrying(each) && !each.what.startsWith('image '));
+    // A finding that needs the object would seem to be mended.
+    const gap = unread.find(isWorthRetrying);
     if (gap) throw unreadError(gap);
 
     for (const { rule, error } of crashes) failed('audit', new Error(`[${rule}] threw and was skipped: ${error}`));
