@@ -10,7 +10,7 @@ function started(work: Work = () => Promise.resolve(undefined)) {
   const [start, stopping] = [performance.now(), new AbortController()];
   const runs: number[] = [];
   const failures: unknown[] = [];
-  const counted: Work = () => (runs.push((performance.now() - start) / 1000), work());
+  const counted: Work = () => (runs.push(Math.round((performance.now() - start) / 1000)), work());
   const schedule = { quietMs: 2000, patienceMs: 10_000, periodMs: 300_000 };
   const task = new Task(counted, schedule, (error) => failures.push(error), stopping.signal);
   task.trigger();

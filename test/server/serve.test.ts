@@ -58,7 +58,7 @@ test('flags can be variables, and a flag wins', async () => {
   };
   const server = await serve([CERT, KEY, '--namespaces=b,c'], env);
   expect(server.output()).toContain(
-    '"mode":"warn","mutate":false,"mutateToken":true,"readSecrets":false,"namespaces":["b","c"]',
+    '"mode":"warn","mutate":false,"mutateToken":true,"sidecars":false,"readSecrets":false,"namespaces":["b","c"]',
   );
 });
 
