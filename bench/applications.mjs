@@ -5,42 +5,18 @@ import { join } from 'node:path';
 import { importTypeScript } from '../scripts/lib/setup.mjs';
 import { post } from './lib/load.mjs';
 import { cpuMsDuring, mean, peakMib, printTable, ratio } from './lib/measure.mjs';
+import { application, APPLICATIONS, store, storeMany } from './lib/objects.mjs';
 import { startReplay } from './lib/replay.mjs';
 import { CMP_GUARD, withServers } from './lib/servers.mjs';
 
 const { connect } = await importTypeScript('src/sources/cluster/connect.ts');
 const { reviewOf } = await importTypeScript('test/support/https.ts');
 const { eventually } = await importTypeScript('test/support/eventually.ts');
-const { manifest, render } = await importTypeScript('src/rules/examples/fixture.ts');
+const { render } = await importTypeScript('src/rules/examples/fixture.ts');
 const { vaultFixture } = await importTypeScript('src/rules/examples/vault.ts');
 
 const COUNT = 5000;
 const ROUNDS = 3;
-const APPLICATIONS = '/apis/argoproj.io/v1alpha1/namespaces/argocd/applications';
-
-/** About 8 KB, most of it status. Only the first sets AVP_AUTH_TYPE. */
-function application(index) {
-  const name = `app-${String(index).padStart(4, '0')}`;
-  const plugin = { name: 'render', env: [{ name: index === 0 ? 'AVP_AUTH_TYPE' : 'REVISION', value: 'k8s' }] };
-  const source = { repoURL: 'https://git.example.com/deploy.git', path: name, plugin };
-  const resource = (_, at) => ({
-    kind: 'Service',
-    name: `${name}-${at}`,
-    namespace: name,
-    status: 'Synced',
-    version: 'v1',
-  });
-  const status = {
-    resources: Array.from({ length: 50 }, resource),
-    history: Array.from({ length: 10 }, (_, id) => ({ id, revision: 'f'.repeat(40), source })),
-  };
-  return manifest('Application', name, { spec: { project: 'default', source }, status });
-}
-
-async function store(api, path, body) {
-  const { status } = await api.request('POST', path, { body, timeoutMs: 120_000 });
-  if (status !== 201) throw new Error(`POST ${path} answered ${status}`);
-}
 
 /** Fills the replay with every page. Resolves to their texts. */
 async function recordPages({ kubeconfig, answers }) {
@@ -60,11 +36,7 @@ export const run = () =>
   withServers(async ({ cluster, start }) => {
     await cluster.installArgoCrds();
     await store(cluster.api, '/api/v1/namespaces/argocd/configmaps', render(vaultFixture({}))[0]);
-    let stored = 0;
-    const fill = async () => {
-      while (stored < COUNT) await store(cluster.api, APPLICATIONS, application(stored++));
-    };
-    await Promise.all(Array.from({ length: 16 }, fill));
+    await storeMany(cluster.api, APPLICATIONS, COUNT, application);
 
     // Pages that come at once are the hardest case for the event loop, and leave the API server's speed out of it.
     const replay = await startReplay(cluster);

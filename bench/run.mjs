@@ -12,6 +12,7 @@ const SECTIONS = [
   'bursts',
   'masking',
   'images',
+  'controller',
 ];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SECTIONS;

@@ -12,7 +12,7 @@ import { post, recordedReview } from './load.mjs';
 const PEPR = '.cache/pepr';
 const START_TIMEOUT_MS = 60_000;
 /** The flags that the image gives to Node. */
-const IMAGE_FLAGS = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(readFileSync('Dockerfile', 'utf8'))[1]).slice(1, -1);
+export const IMAGE_FLAGS = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(readFileSync('Dockerfile', 'utf8'))[1]).slice(1, -1);
 
 export const BARE = {
   name: 'Bare server',
