@@ -97,6 +97,14 @@ describe('sidecars', () => {
     expect(await sidecarsNow()).toEqual(['cmp-a', 'cmp-b', 'cmp-c']);
   });
 
+  test('a server-side apply can take a sidecar over with no conflict', async () => {
+    const adopting = structuredClone(STOCK);
+    const [, sidecar] = (await templateNow()).spec.containers;
+    adopting.spec.template.spec.containers.push({ ...sidecar, image: 'quay.io/argoproj/argocd:v3.1.6' });
+    adopting.spec.template.spec.volumes = (await templateNow()).spec.volumes;
+    expect(await apply(cluster, [adopting], '--server-side', '--dry-run=server')).toMatchObject({ status: 0 });
+  });
+
   test('the same manifest, and a definition that turns unreadable, leave them alone; at rest only the Lease is written', async () => {
     const rollouts = await rolloutsFor(async () => {
       await succeed(apply(cluster, [STOCK], '--server-side'));
