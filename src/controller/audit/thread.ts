@@ -5,8 +5,11 @@ import type { AuditInput, AuditReport, Lookups, Question, Reply, WorkerMessage }
 /** The build puts src/controller/audit/worker.ts there, beside the chunk that holds this file. */
 const WORKER_FILE = new URL('audit-worker.js', import.meta.url);
 
-/** An audit that needs more fails by itself, before the kernel would end the process. */
-const HEAP_MIB = 256;
+/**
+ * An audit that needs more fails by itself, before the kernel would end the process. With Node 24's own, larger young
+ * generation, a thread that reaches its limit can abort the whole process.
+ */
+const HEAP = { maxOldGenerationSizeMb: 256, maxYoungGenerationSizeMb: 24 };
 const TIMEOUT_MS = 10 * 60_000;
 
 async function answer(lookups: Lookups, { id, method, args }: Question): Promise<Reply> {
@@ -20,7 +23,7 @@ async function answer(lookups: Lookups, { id, method, args }: Question): Promise
 /** Runs one audit in a thread of its own, so that it holds up no review, and all its memory is returned after it. */
 export async function auditInThread(input: AuditInput, lookups: Lookups, signal: AbortSignal): Promise<AuditReport> {
   signal.throwIfAborted();
-  const worker = new Worker(WORKER_FILE, { workerData: input, resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB } });
+  const worker = new Worker(WORKER_FILE, { workerData: input, resourceLimits: HEAP });
   const end = (): void => void worker.terminate();
   const timer = setTimeout(end, TIMEOUT_MS);
   signal.addEventListener('abort', end);

@@ -13,7 +13,7 @@ import { matchesWildcard } from '../../text/wildcard.ts';
 import { cachedSource } from '../cached-source.ts';
 import type { LeaderContext } from '../context.ts';
 import { referenceTo } from '../events.ts';
-import { isWorthRetrying, unreadError } from '../live-source.ts';
+import { isFailedRead, unreadError } from '../live-source.ts';
 import { isReady, podsOf } from '../rollout.ts';
 import { isAffected } from './affected.ts';
 import {
@@ -86,7 +86,7 @@ export class Refresher {
       const account = afterRollout(before, servedBy(pod, analysis, before.served));
       return { account, tenants: account.owed ? analysis.tenantsOf(pod.namespace) : [] };
     });
-    const unread = loader.unread.find(isWorthRetrying);
+    const unread = loader.unread.find(isFailedRead);
     if (unread) throw unreadError(unread);
     this.note(identity, account);
     if (account.owed && cache.isServed('Application'))

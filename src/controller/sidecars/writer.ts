@@ -11,7 +11,7 @@ import { parseKept } from '../cache.ts';
 import type { LeaderContext } from '../context.ts';
 import { digestOf } from '../digest.ts';
 import { referenceTo } from '../events.ts';
-import { liveSource, unreadError } from '../live-source.ts';
+import { isFailedRead, liveSource, unreadError } from '../live-source.ts';
 import { checksumsOf } from './checksums.ts';
 import { changingPatch, recordOf, tidyingPatch } from './patches.ts';
 import { labelOf, patchWorkload, readWorkload } from './workload-api.ts';
@@ -112,7 +112,7 @@ export class SidecarWriter {
     const images = this.context.images?.forReview({ deadline, decides: false, namesHosts: false });
     const loader = new ObjectLoader(liveSource(this.context), { deadline, images, mostLookups: LIMITS.lookups });
     const plan = await loader.settle(() => refreshSidecars(engine, stored, loader, settings));
-    const unread = loader.unread.find(({ kind, expected }) => kind !== undefined && !expected);
+    const unread = loader.unread.find(isFailedRead);
     if (!unread) return plan;
     await this.tidy(stored);
     throw unreadError(unread);
