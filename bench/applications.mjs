@@ -32,6 +32,24 @@ async function recordPages({ kubeconfig, answers }) {
   return pages;
 }
 
+/** The review of a new plugin name, which counts every Application. It has the chart's default of 5 s, and no replay. */
+async function timeRename(start) {
+  const [[oldObject], [object]] = [{}, { spec: { version: 'v2' } }].map((more) => render(vaultFixture({}, more)));
+  const server = await start(CMP_GUARD);
+  const { url, ca } = server.at('validate');
+  const started = performance.now();
+  const { text } = await post(
+    `${url}?timeout=5s`,
+    new Agent({ ca }),
+    reviewOf(object, { operation: 'UPDATE', oldObject }),
+  );
+  const ms = performance.now() - started;
+  const peak = peakMib(server.pid);
+  await server.stop();
+  if (!text.includes('plugin-in-use-removed')) throw new Error(text);
+  return [ms.toFixed(0), ratio(ms, 5000), text.includes(`${COUNT} Applications`) ? 'yes' : 'no', peak.toFixed(0)];
+}
+
 export const run = () =>
   withServers(async ({ cluster, start }) => {
     await cluster.installArgoCrds();
@@ -90,5 +108,13 @@ export const run = () =>
     printTable(`One validation beside 5,000 Applications (${(pages.join('').length / 1e6).toFixed(0)} MB)`, [
       ['', 'CPU, ms', 'Of parsing', 'Longest turn, ms of CPU', 'By the clock', 'Peak RSS, MiB'],
       ...rows,
+    ]);
+
+    await store(cluster.api, '/apis/apps/v1/namespaces/argocd/deployments', render(vaultFixture({})).at(-1));
+    const renames = [];
+    for (let round = 1; round <= ROUNDS; round++) renames.push([`Process ${round}`, ...(await timeRename(start))]);
+    printTable('The warning about a plugin that all of them name', [
+      ['', 'Time, ms', 'Of the deadline', 'With their number', 'Peak RSS, MiB'],
+      ...renames,
     ]);
   });

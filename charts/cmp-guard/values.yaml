@@ -15,6 +15,9 @@ mode: enforce
 argocdNamespaces: [argocd]
 # Further namespaces that hold tenants' Applications. Only Applications and ApplicationSets are reviewed or read there.
 applicationNamespaces: []
+# Let a warning name those Applications to someone who may list them. This grants the right to ask who may. Without
+# it they are only counted.
+nameTenantApplications: false
 
 mutation:
   # Make repairs. Those already made are kept up to date either way.

@@ -4,6 +4,7 @@ import type { Diagnostic, Finding } from '../engine/finding.ts';
 import { type ObjectLoader, withObject } from '../engine/object-loader.ts';
 import type { Budget } from '../model/budget.ts';
 import type { KubeObject } from '../model/object.ts';
+import type { User } from '../model/source.ts';
 import type { JsonPatch } from '../mutation/editor.ts';
 import type { ReviewerSettings } from './review.ts';
 
@@ -15,6 +16,7 @@ export interface ReviewContext {
   /** The stored object, on UPDATE. */
   previous: KubeObject | undefined;
   dryRun: boolean;
+  user?: User | undefined;
   loader: ObjectLoader;
   budget?: Budget;
 }

@@ -1,3 +1,5 @@
+import type { User } from '../model/source.ts';
+
 /** The part of an admission.k8s.io/v1 request that cmp-guard reads. */
 export interface AdmissionRequest {
   uid: string;
@@ -7,7 +9,7 @@ export interface AdmissionRequest {
   namespace?: string;
   name?: string;
   dryRun?: boolean | null;
-  userInfo?: { username?: string };
+  userInfo?: User;
   object?: unknown;
   oldObject?: unknown;
 }

@@ -18,6 +18,7 @@ import type { ImageNeed, ImageSource, ObjectSource } from '../model/source.ts';
 import { readRecord } from '../mutation/record.ts';
 import { LIMITS } from '../text/limits.ts';
 import { messageOf, printable, shorten } from '../text/quote.ts';
+import { reviewDeletion } from './change.ts';
 import { mutate } from './mutate.ts';
 import { RecentReads } from './recent-reads.ts';
 import type {
@@ -48,9 +49,15 @@ function objectIn(request: AdmissionRequest, body: unknown): KubeObject | undefi
   });
 }
 
-function isJudged(request: AdmissionRequest, object: KubeObject): boolean {
-  const written = (request.operation === 'CREATE' || request.operation === 'UPDATE') && !request.subResource;
-  return written && !dig(object.body, 'metadata', 'deletionTimestamp');
+/** Undefined for a request that is not judged. */
+function judgeOf(
+  webhook: WebhookType,
+  { operation, subResource }: AdmissionRequest,
+  object: KubeObject,
+): ((review: ReviewContext) => AdmissionResult) | undefined {
+  if (subResource || operation === 'CONNECT' || dig(object.body, 'metadata', 'deletionTimestamp')) return undefined;
+  if (operation !== 'DELETE') return webhook === 'validate' ? validate : mutate;
+  return webhook === 'validate' && object.kind === 'ConfigMap' ? reviewDeletion : undefined;
 }
 
 function auditAnnotations(result: AdmissionResult, unread: readonly Unread[]): Record<string, string> {
@@ -128,8 +135,9 @@ export function createReviewer(
   const recent = new RecentReads();
   return async (webhook, request, budgetMs) => {
     const deadline = performance.now() + budgetMs * SHARE_FOR_LOOKUPS;
-    const object = objectIn(request, request.object);
-    if (!object || !isJudged(request, object)) return decide(request, undefined, emptyResult(), []);
+    const object = objectIn(request, request.operation === 'DELETE' ? request.oldObject : request.object);
+    const judge = object && judgeOf(webhook, request, object);
+    if (!object || !judge) return decide(request, undefined, emptyResult(), []);
     const previous = request.operation === 'UPDATE' ? objectIn(request, request.oldObject) : undefined;
     const dryRun = request.dryRun === true;
     // There can be thousands of Applications, and their reviews all read the same objects.
@@ -155,11 +163,12 @@ export function createReviewer(
           object,
           previous,
           dryRun,
+          user: request.userInfo,
           loader,
           budget: Budget.forReview(),
         };
         if (isWorkload(object)) await loader.preload('ConfigMap', object.namespace, pluginConfigMaps(object));
-        const result = await loader.settle(() => (webhook === 'validate' ? validate(review) : mutate(review)));
+        const result = await loader.settle(() => judge(review));
         if (!reused || !needsFreshReads(result, webhook, loader.unread))
           return decide(request, object, result, loader.unread);
         recent.forget(key);

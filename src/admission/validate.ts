@@ -5,14 +5,12 @@ import { withObject } from '../engine/object-loader.ts';
 import { withSidecars } from '../engine/workload-plan.ts';
 import { expandOperatorResource } from '../model/argocd/operator.ts';
 import { mayRunArgocd, withinLimits } from '../model/context.ts';
-import { dig } from '../model/fields.ts';
-import { valueOf } from '../model/lookup.ts';
-import { isOperatorOwned, isSettings, isWorkload, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import { isOperatorOwned, isSettings, isWorkload, isWorkloadKind, type KubeObject } from '../model/object.ts';
 import { isInSidecarField } from '../model/plugin/sidecar-field.ts';
 import type { Container } from '../model/pod/container.ts';
 import { Provenance } from '../model/provenance.ts';
 import { type ObjectReader, unknownReader, withImages } from '../model/source.ts';
-import { mentionsSidecar } from '../mutation/sidecars/requests.ts';
+import { changeFindings, onceBuilt, workloadsUsing } from './change.ts';
 import { buildsSidecars, isEnabled } from './planner.ts';
 import { type AdmissionResult, evaluateStored, resultOf, type ReviewContext } from './review-context.ts';
 import { warningsFor } from './wording.ts';
@@ -43,30 +41,17 @@ function evaluateWrite(review: ReviewContext, reader: ObjectReader): Evaluation 
   return engine.evaluate('admission', stored.targets, stored.reader, review);
 }
 
-function workloadsIn(reader: ObjectReader, namespace: string): KubeObject[] {
-  return WORKLOAD_KINDS.flatMap((kind) => valueOf(reader.list(kind, namespace)) ?? []).filter(mayRunArgocd);
-}
-
-/** The cluster as it will be once the object is stored, and the controller has built the sidecars that it asks for. */
-function readerAfter(review: ReviewContext): ObjectReader {
-  const { engine, loader, object, previous, settings } = review;
-  const reader = withObject(loader, object);
-  const changesSidecars = buildsSidecars(settings) && [object, previous].some((each) => each && mentionsSidecar(each));
-  return changesSidecars ? withSidecars(engine, workloadsIn(reader, object.namespace), reader, review).reader : reader;
-}
-
 /** 2: what a ConfigMap does to the live workloads that use it. */
 function inLiveWorkloads(
   { engine, loader, object, previous, budget }: ReviewContext,
   next: ObjectReader,
 ): {
+  after: Evaluation;
   broken: Finding[];
   works: (finding: Finding) => boolean;
 } {
-  const uses = ({ body }: KubeObject): boolean =>
-    JSON.stringify(dig(body, 'spec', 'template', 'spec') ?? '').includes(JSON.stringify(object.name));
   const judge = (reader: ObjectReader): Evaluation =>
-    engine.evaluate('admission', workloadsIn(reader, object.namespace).filter(uses), reader, { budget });
+    engine.evaluate('admission', workloadsUsing(object, reader), reader, { budget });
   const identity = (finding: Finding): string =>
     `${finding.target.name}\n${finding.severity}\n${identityOfFinding(finding)}`;
   const after = judge(next);
@@ -77,6 +62,7 @@ function inLiveWorkloads(
     (workload) => withinLimits(() => after.context.workload(workload).sidecars) ?? [],
   );
   return {
+    after,
     broken: after.findings.filter((finding) => finding.severity !== 'info' && !earlier.has(identity(finding))),
     // In the sidecar that serves it, "helm" may turn out to be a wrapper that takes other arguments.
     works: ({ rule, at }) =>
@@ -112,7 +98,7 @@ function mayBeRepairedNextTime(
 
 export function validate(review: ReviewContext): AdmissionResult {
   const { engine, object, previous, dryRun, settings } = review;
-  const next = readerAfter(review);
+  const next = onceBuilt(review, withObject(review.loader, object));
   const evaluation = evaluateWrite(review, next);
   const result = resultOf(evaluation);
   // 9: a fault in a generated sidecar is its definition's. And while no sidecars are built, spec.x-sidecar does nothing.
@@ -120,16 +106,19 @@ export function validate(review: ReviewContext): AdmissionResult {
     isError(finding) && !finding.isInGenerated && (settings.sidecars || !isInSidecarField(finding.at));
   let errors = isDeniable(object) ? result.findings.filter(mayDeny) : [];
   const elsewhere: string[] = [];
+  let changed: Finding[] = [];
 
   if (object.kind === 'ConfigMap' && !isSettings(object)) {
-    const { broken, works } = inLiveWorkloads(review, next);
+    const { after, broken, works } = inLiveWorkloads(review, next);
+    changed = changeFindings(review, after);
     errors = errors.filter((finding) => !works(finding));
     const own = new Set(result.findings.map(({ rule, message }) => rule + message));
     for (const finding of withoutRepeats(broken)) {
       if (!own.has(finding.rule + finding.message))
         elsewhere.push(...warningsFor(finding, `In ${finding.target.kind} ${finding.target.name}: `));
     }
-  }
+  } else if (isWorkloadKind(object.kind) || object.kind === 'ArgoCD') changed = changeFindings(review, evaluation);
+  changed = changed.filter(({ severity }) => severity !== 'info');
 
   // 6: only errors that are proved to be new deny an update.
   if (previous && errors.length > 0) {
@@ -166,7 +155,9 @@ export function validate(review: ReviewContext): AdmissionResult {
   } else result.warnings.push(...errors.flatMap((finding) => warningsFor(finding, 'Would deny: ')));
   const rest = result.findings.filter((finding) => !denied.has(finding));
   const [admittedErrors, others] = [rest.filter(isError), rest.filter((finding) => !isError(finding))];
+  result.findings.push(...changed);
   result.warnings.push(
+    ...changed.flatMap((finding) => warningsFor(finding)),
     ...admittedErrors.flatMap((finding) => warningsFor(finding)),
     ...elsewhere,
     ...others.slice(0, 100).flatMap((finding) => warningsFor(finding)),

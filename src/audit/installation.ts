@@ -1,14 +1,17 @@
 import { isDeniable, validate } from '../admission/validate.ts';
+import { addedFindings } from '../engine/change.ts';
 import { type Engine, withoutRepeats } from '../engine/engine.ts';
 import type { Crash } from '../engine/evaluation.ts';
 import { describeFinding, type Diagnostic, type Finding, shownObject } from '../engine/finding.ts';
 import type { ObjectLoader } from '../engine/object-loader.ts';
 import { asStored } from '../engine/repair-plan.ts';
 import { imagesWorthReading } from '../engine/unknown-images.ts';
-import { withSidecars } from '../engine/workload-plan.ts';
+import { upgraded } from '../engine/upgrade.ts';
+import { asRunning } from '../engine/workload-plan.ts';
 import { withOperatorWording } from '../model/argocd/operator.ts';
-import { isOperatorOwned, type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import { type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
 import { identityOf } from '../model/object-set.ts';
+import type { Version } from '../model/version.ts';
 import { isGenerated, readRecord } from '../mutation/record.ts';
 import { printable } from '../text/quote.ts';
 
@@ -52,26 +55,28 @@ function wouldDeny(engine: Engine, objects: readonly KubeObject[], loader: Objec
   );
 }
 
-/** Runs every rule on the live objects of an installation. */
+/** Runs every rule on the live objects of an installation. With `upgradeTo`, only what that release adds counts. */
 export async function auditInstallation(
   engine: Engine,
   live: readonly KubeObject[],
   loader: ObjectLoader,
+  upgradeTo?: Version,
 ): Promise<Audit> {
   const withPods = live.map(withOperatorWording);
   const objects = withPods.filter(({ kind }) => kind !== 'Pod');
-  const { evaluation, denied } = await loader.settle(() => {
-    // The operator's Pods get the sidecars that its template lacks.
-    const { targets, reader } = withSidecars(engine, withPods.filter(isOperatorOwned), loader);
-    return {
-      evaluation: engine.evaluate('audit', [...withPods.filter((each) => !isOperatorOwned(each)), ...targets], reader),
-      denied: wouldDeny(engine, objects, loader),
-    };
+  const { evaluation, added, denied } = await loader.settle(() => {
+    const running = asRunning(engine, withPods, loader);
+    const today = engine.evaluate('audit', running.targets, running.reader);
+    if (upgradeTo === undefined)
+      return { evaluation: today, added: today.findings, denied: wouldDeny(engine, objects, loader) };
+    const { targets, reader } = upgraded(running, upgradeTo);
+    const later = engine.evaluate('audit', targets, reader);
+    return { evaluation: later, added: addedFindings(today.findings, later.findings), denied: [] };
   });
   // A Pod would repeat the findings of its workload, so report only the rules that need a running Pod.
   const liveRules = new Set(engine.rules.filter((rule) => rule.live).map(({ id }) => id));
   const isReported = ({ target, rule }: Finding): boolean => target.kind !== 'Pod' || liveRules.has(rule);
-  const findings = withoutRepeats(evaluation.findings.filter(isReported));
+  const findings = withoutRepeats(added.filter(isReported));
   const recorded = objects.flatMap(
     (object) =>
       readRecord(object)

@@ -9,8 +9,9 @@ import { withCluster } from './cluster.ts';
 import { buildEngine } from './configuration.ts';
 import type { ClusterFlags, EngineFlags, ImageFlags, ReportFlags } from './options.ts';
 import { publish } from './publish.ts';
+import { type UpgradeFlags, upgradeOf } from './upgrade.ts';
 
-export type AuditFlags = ClusterFlags & EngineFlags & ImageFlags & ReportFlags;
+export type AuditFlags = ClusterFlags & EngineFlags & ImageFlags & ReportFlags & UpgradeFlags;
 
 function section(title: string, entries: readonly ObjectRules[]): Outcome['sections'][number] {
   return {
@@ -30,9 +31,11 @@ function scopeOf(namespace: string, judged: number, { listedAll, failure }: Cove
 
 export async function audit(flags: AuditFlags): Promise<void> {
   const engine = buildEngine(flags);
-  const { result, namespace, coverage } = await withCluster(flags, AUDITED_KINDS, ({ loader, objects }) =>
-    auditInstallation(engine, objects, loader),
-  );
+  const upgrade = upgradeOf(flags);
+  const { result, namespace, coverage } = await withCluster(flags, AUDITED_KINDS, async ({ loader, objects }) => ({
+    ...(await auditInstallation(engine, objects, loader, upgrade?.version)),
+    unmoved: upgrade?.notChecked(objects) ?? [],
+  }));
   const { findings, judged, wouldDeny, reliesOnRepairs } = result;
   const sections = [
     section('Enforcing would deny these on a fresh apply, though not on an update:', wouldDeny),
@@ -42,9 +45,9 @@ export async function audit(flags: AuditFlags): Promise<void> {
     findings: arrange([findings.map((finding) => [finding, describeFinding(finding)])]),
     judged,
     details: { wouldDeny, reliesOnRepairs },
-    sections: judged > 0 ? sections : [],
-    notChecked: [...coverage.notChecked, ...adviceToReadImages(result.imagesToRead)],
-    scope: scopeOf(namespace, judged, coverage),
+    sections: judged > 0 && !upgrade ? sections : [],
+    notChecked: [...coverage.notChecked, ...result.unmoved, ...adviceToReadImages(result.imagesToRead)],
+    scope: scopeOf(namespace, judged, coverage) + (upgrade?.scope ?? ''),
   };
   // If nothing could be listed, print only JSON: the other formats would look like a clean result.
   if (coverage.listedAny || flags.format === 'json')

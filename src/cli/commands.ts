@@ -9,6 +9,7 @@ import {
   PATHS_HELP,
   registryOptions,
   withClusterFlags,
+  withConnectionFlags,
   withEngineFlags,
   withExamples,
   withImageFlags,
@@ -16,21 +17,25 @@ import {
 } from './options.ts';
 import type { PluginsFlags } from './plugins.ts';
 
+const UPGRADE_HELP = "report only what moving Argo CD's official images to this release would add";
+
 // Each command's code is loaded only when it runs.
 
 export function defineCheck(program: Command): void {
   const command = program
     .command('check')
-    .description('Check manifests, patches, Helm values and plugin.yaml files. Needs no cluster.')
+    .description('Check manifests, patches, Helm values and plugin.yaml files. Needs no cluster, unless --cluster.')
     .argument('<path...>', PATHS_HELP)
     .option('--assume-repairs', 'check workloads as they would be after the webhook repairs them')
+    .option('--cluster', 'lay the files over the live cluster, and report what they bring in; writes nothing')
+    .option('--upgrade-to <version>', UPGRADE_HELP)
     .option('--baseline <file>', 'an earlier JSON report; only the findings that it lacks count')
     .option('--exclude <glob>', 'files and folders to leave out; repeatable', (glob, earlier?: string[]) => [
       ...(earlier ?? []),
       glob,
     ])
     .action(async (paths: string[], flags: CheckFlags) => (await import('./check.ts')).check(paths, flags));
-  withImageFlags(withReportFlags(withEngineFlags(command)));
+  withConnectionFlags(withImageFlags(withReportFlags(withEngineFlags(command))));
   withExamples(
     command,
     'cmp-guard check argocd/',
@@ -74,6 +79,7 @@ export function defineAudit(program: Command): void {
   const command = program
     .command('audit')
     .description('Run every rule on a live cluster. Changes nothing.')
+    .option('--upgrade-to <version>', UPGRADE_HELP)
     .action(async (flags: AuditFlags) => (await import('./audit.ts')).audit(flags));
   withReportFlags(withClusterFlags(withEngineFlags(command, "the namespace to read (default: the context's)")));
   withImageFlags(command);

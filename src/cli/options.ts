@@ -93,12 +93,15 @@ export function withReportFlags(command: Command): Command {
     );
 }
 
-export function withClusterFlags(command: Command): Command {
+export function withConnectionFlags(command: Command): Command {
   return command
     .option('--kubeconfig <file>', 'the kubeconfig file to use, as in kubectl')
     .option('--context <name>', 'the kubeconfig context to use, as in kubectl')
-    .option('-A, --all-namespaces', 'read every namespace')
     .option('--no-read-secrets', 'never read a Secret');
+}
+
+export function withClusterFlags(command: Command): Command {
+  return withConnectionFlags(command).option('-A, --all-namespaces', 'read every namespace');
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {

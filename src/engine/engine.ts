@@ -1,6 +1,6 @@
 import { imageLookup } from '../images/index.ts';
 import type { Budget } from '../model/budget.ts';
-import { AnalysisContext } from '../model/context.ts';
+import { AnalysisContext, type Input } from '../model/context.ts';
 import type { Knowledge } from '../model/knowledge.ts';
 import type { KubeObject } from '../model/object.ts';
 import type { ObjectReader } from '../model/source.ts';
@@ -23,6 +23,7 @@ export interface EngineOptions {
 /**
  * Selects the rules to run:
  * - `check`: all that need no running cluster.
+ * - `overlay`: the same, for files that are laid over a cluster.
  * - `audit`: all.
  * - `admission`: those of `check` that report more than advice.
  * - `repair`: those that can repair.
@@ -30,7 +31,9 @@ export interface EngineOptions {
  *
  * The last two serve the mutating webhook, and see no Applications.
  */
-export type Purpose = 'check' | 'audit' | 'admission' | 'repair' | 'refusal';
+export type Purpose = 'check' | 'overlay' | 'audit' | 'admission' | 'repair' | 'refusal';
+
+const INPUTS: Partial<Record<Purpose, Input>> = { check: 'files', overlay: 'both' };
 
 /** What only an admission review has. */
 export interface ReviewOptions {
@@ -52,16 +55,10 @@ export class Engine {
     this.knowledge = { program: programNamed, image: imageLookup(config.images, argocdVersion), argocdVersion };
     const offline = rules.filter((rule) => !rule.live);
     const shown = offline.filter((rule) => (config.rules.get(rule.id) ?? rule.severity) !== 'info');
-    this.selections = {
-      check: select(offline, config.rules),
-      audit: select(rules, config.rules),
-      admission: select(shown, config.rules),
-      refusal: select(shown, config.rules),
-      repair: select(
-        rules.filter((rule) => rule.repairs),
-        config.rules,
-      ),
-    };
+    const among = (chosen: readonly Rule[]): Selection => select(chosen, config.rules, rules);
+    const [check, admission] = [among(offline), among(shown)];
+    const repair = among(rules.filter((rule) => rule.repairs));
+    this.selections = { check, overlay: check, audit: among(rules), admission, refusal: admission, repair };
   }
 
   context(reader: ObjectReader, targets: readonly KubeObject[], budget?: Budget): AnalysisContext {
@@ -78,7 +75,7 @@ export class Engine {
     const context =
       purpose === 'repair' || purpose === 'refusal'
         ? new PlatformContext(reader, this.knowledge, targets, budget)
-        : new AnalysisContext(reader, this.knowledge, targets, budget, purpose === 'check');
+        : new AnalysisContext(reader, this.knowledge, targets, budget, INPUTS[purpose]);
     return new Evaluation(context, this.selections[purpose], previous);
   }
 }

@@ -1,5 +1,6 @@
 import type { Workload } from '../model/argocd/workload.ts';
-import { type AnalysisContext, mayRunArgocd } from '../model/context.ts';
+import type { Change } from '../model/change.ts';
+import { type AnalysisContext, mayRunArgocd, withinLimits } from '../model/context.ts';
 import { printMessage } from '../model/field-names.ts';
 import {
   basisOf,
@@ -46,9 +47,10 @@ export interface Selection {
   overrides: Config['rules'];
 }
 
-export function select(rules: readonly Rule[], overrides: Config['rules']): Selection {
+/** A change is judged by all rules that have the hook. */
+export function select(rules: readonly Rule[], overrides: Config['rules'], all: readonly Rule[]): Selection {
   const having = <H extends Hook>(hook: H): Check<H>[] =>
-    rules.flatMap((rule) => {
+    (hook === 'change' ? all : rules).flatMap((rule) => {
       const hooks: Hooks = rule;
       const check = hooks[hook];
       const only = hook === 'run' ? rule.phases : hook === 'call' ? rule.programs : undefined;
@@ -65,6 +67,7 @@ export function select(rules: readonly Rule[], overrides: Config['rules']): Sele
       run: having('run'),
       call: having('call'),
       source: having('source'),
+      change: having('change'),
     },
   };
 }
@@ -97,6 +100,7 @@ const STAGES: Record<Hook, number> = {
   run: 4,
   call: 4,
   source: 5,
+  change: 5,
 };
 const CONTAINER_START = 2;
 
@@ -127,6 +131,14 @@ export class Evaluation {
   /** Whether every rule ran to its end on every target. */
   get complete(): boolean {
     return this.crashes.length === 0 && !this.reachedLimit;
+  }
+
+  /** The findings about the change that led to this state. They are not added to `findings`. */
+  judgeChange(change: Change, target: KubeObject): Finding[] {
+    this.seen.clear();
+    const count = this.findings.length;
+    withinLimits(() => this.ask('change', change, { target }));
+    return this.findings.splice(count);
   }
 
   private judge(target: KubeObject): void {

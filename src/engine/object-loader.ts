@@ -1,5 +1,6 @@
-import { type Lookup, present } from '../model/lookup.ts';
+import { ABSENT, type Lookup, present, valueOf } from '../model/lookup.ts';
 import type { Kind, KubeObject } from '../model/object.ts';
+import { identityOf } from '../model/object-set.ts';
 import type {
   Access,
   AccessQuestion,
@@ -8,6 +9,7 @@ import type {
   ObjectReader,
   ObjectSource,
   Search,
+  User,
 } from '../model/source.ts';
 import { LIMITS } from '../text/limits.ts';
 import { shorten } from '../text/quote.ts';
@@ -114,6 +116,13 @@ export class ObjectLoader implements ObjectReader {
     );
   }
 
+  /** False until it is known. */
+  mayListApplications(user: User, namespace: string): boolean {
+    const what = `whether the author may list the Applications of ${namespace}`;
+    const send = (): Answer<boolean> => this.source.mayListApplications?.(user, namespace) ?? present(false);
+    return valueOf(this.ask(undefined, what, send, `${what} ${JSON.stringify(user)}`)) === true;
+  }
+
   async settle<T>(compute: () => T): Promise<T> {
     for (let round = 0; ; round++) {
       this.open = new Set();
@@ -188,6 +197,21 @@ export function withObject(reader: ObjectReader, ...objects: KubeObject[]): Obje
       const stored = reader.list(kind, namespace, search && { ...search, enough: search.enough + own.length });
       if (stored.state !== 'present' || own.length === 0) return stored;
       return present([...stored.value.filter((other) => !find(kind, other.namespace, other.name)), ...own]);
+    },
+    can: (question) => reader.can(question),
+    image: reader.image,
+  };
+}
+
+/** A reader that sees the cluster as it will be once an object is deleted. */
+export function withoutObject(reader: ObjectReader, object: KubeObject): ObjectReader {
+  const isDeleted = (other: Pick<KubeObject, 'kind' | 'namespace' | 'name'>): boolean =>
+    identityOf(other) === identityOf(object);
+  return {
+    get: (kind, namespace, name) => (isDeleted({ kind, namespace, name }) ? ABSENT : reader.get(kind, namespace, name)),
+    list(kind, namespace, search) {
+      const stored = reader.list(kind, namespace, search);
+      return stored.state === 'present' ? present(stored.value.filter((each) => !isDeleted(each))) : stored;
     },
     can: (question) => reader.can(question),
     image: reader.image,

@@ -14,6 +14,7 @@ function servedAs({ definition, sidecar }: Pick<Plugin, 'definition' | 'sidecar'
 /** The evidence that every report from a hook depends on. The engine adds it, so a rule cannot forget it. */
 export const PREMISES: { [H in Hook]: (subject: Subjects[H], rule?: Rule) => Evidence } = {
   object: () => PROVED,
+  change: () => PROVED,
   workload: () => PROVED,
   sidecar: () => PROVED,
   definition: servedAs,

@@ -1,6 +1,6 @@
 // All that a workload gets: its repairs, the sidecars that definitions ask for, and the repairs of those.
 
-import { isWorkloadKind, type KubeObject } from '../model/object.ts';
+import { isOperatorOwned, isWorkloadKind, type KubeObject } from '../model/object.ts';
 import { mayRunArgocd } from '../model/context.ts';
 import type { ObjectReader } from '../model/source.ts';
 import type { Repair } from '../mutation/addition.ts';
@@ -88,4 +88,14 @@ export function withSidecars(
   const targets = objects.map((object) => (isAffected(object) ? refresh(object, planner).object : object));
   const changed = targets.filter((target, index) => target !== objects[index]);
   return { targets, reader: changed.length > 0 ? withObject(reader, ...changed) : reader };
+}
+
+/** Live objects as they run: the operator's Pods have the sidecars that its template lacks. */
+export function asRunning(
+  engine: Engine,
+  live: readonly KubeObject[],
+  reader: ObjectReader,
+): { targets: KubeObject[]; reader: ObjectReader } {
+  const built = withSidecars(engine, live.filter(isOperatorOwned), reader);
+  return { targets: [...live.filter((each) => !isOperatorOwned(each)), ...built.targets], reader: built.reader };
 }

@@ -6,7 +6,7 @@ import { before, parseVersion, since, type Version } from '../model/version.ts';
 import { words } from '../text/words.ts';
 import { ARGOCD_BASE_PROGRAMS } from './base-programs.ts';
 import { isScratchDirectory, linuxLayout } from './layout.ts';
-import type { ImageReference } from './reference.ts';
+import { type ImageReference, parseReference } from './reference.ts';
 
 const REPOSITORIES = new Set(['quay.io/argoproj/argocd', 'argoproj/argocd', 'ghcr.io/argoproj/argo-cd/argocd']);
 const USER = 999;
@@ -43,13 +43,27 @@ function isUserCertificate(path: string): boolean {
   return !/^\/etc\/ssl\/certs\/(?:ca-certificates\.crt|(?=.*[A-Z]).*\.pem)$/.test(path);
 }
 
-function holds(path: string, proven: boolean): Presence {
+// Up to 2.3 the image had these too.
+const OLD_PROGRAM = /^\/usr\/local\/bin\/(?:helm2|ks|aws)$/;
+
+// git and gpg only recommend these, and from 3.4 on the image installs no recommended package.
+const RECOMMENDED_PROGRAM = /^(?:\/usr)?\/s?bin\/(?:patch|less|dirmngr)$/;
+
+function holds(path: string, proven: boolean, version: Version | undefined): Presence {
+  if (before(version, '2.4') && OLD_PROGRAM.test(path)) return 'present';
+  if (since(version, '3.4') && RECOMMENDED_PROGRAM.test(path)) return 'unlikely';
   if (isUserCertificate(path)) return proven ? 'absent' : 'unlikely';
   if (MUSL_LOADER.test(path)) return proven ? 'absent' : 'unlikely';
   // These programs exist only in this directory, so a volume mounted over it hides them.
   if (path.startsWith(LOCAL_DIRECTORY) && LOCAL_PROGRAMS.has(path.slice(LOCAL_DIRECTORY.length))) return 'present';
   if (isWithin(path, '/app') || /^\/home\/argocd\/\.(?:bash\w+|profile)$/.test(path)) return 'unknown';
   return (proven ? PROVEN_LAYOUT : LIKELY_LAYOUT)(path);
+}
+
+/** Whether a reference names Argo CD's own image, or a mirror of it. */
+export function isOfficialReference(reference: string): boolean {
+  const { repository } = parseReference(reference);
+  return REPOSITORIES.has(repository) || repository.endsWith('/argoproj/argocd');
 }
 
 /**
@@ -83,7 +97,7 @@ export function officialImage(
     sh: before(version, '2.12') ? 'old-dash' : 'dash',
     hasCaBundle: true,
     linksRun: true,
-    holds: (path) => holds(path, proven),
+    holds: (path) => holds(path, proven, version),
     homeOf: (user) => (user === USER ? HOME : user === 0 ? '/root' : undefined),
     groupOf: (user) => (user === USER ? USER : undefined),
     writable(path, user) {

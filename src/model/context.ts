@@ -56,6 +56,9 @@ export function withinLimits<T>(compute: () => T): T | undefined {
   }
 }
 
+/** Where the objects come from. Beside files alone, a cluster may have more. */
+export type Input = 'cluster' | 'files' | 'both';
+
 /** Analyses a set of objects on demand, and caches the results for one evaluation. */
 export class AnalysisContext {
   readonly facts: Facts = new Map();
@@ -76,9 +79,13 @@ export class AnalysisContext {
     readonly targets: readonly KubeObject[],
     /** Limits the total work of one admission review. File checks and audits have no total limit. */
     readonly sharedBudget?: Budget,
-    /** The objects come from files. A cluster may have more, and other tools may still fill them in. */
-    readonly readsFiles: boolean = false,
+    readonly input: Input = 'cluster',
   ) {}
+
+  /** Other tools may still fill in the targets. */
+  get readsFiles(): boolean {
+    return this.input !== 'cluster';
+  }
 
   /** Throws LimitError, as do `definitionsIn` and `sourcesOf`. */
   workload(object: KubeObject): Workload {
@@ -182,6 +189,14 @@ export class AnalysisContext {
       const applications = this.applicationsServedFrom(namespace, search);
       return applications ? present(applications.some(search.matches)) : UNKNOWN_LOOKUP;
     });
+  }
+
+  /** All Applications and ApplicationSets of the Argo CD of a namespace that pass a test. `key` names that test. */
+  applicationsWith(namespace: string, key: string, passes: (application: KubeObject) => boolean): Lookup<KubeObject[]> {
+    const matches = (each: KubeObject): boolean => this.serves(namespace, each.namespace) && passes(each);
+    const search = { key: JSON.stringify([namespace, this.tenantsOf(namespace), key]), matches, enough: Infinity };
+    const applications = this.applicationsServedFrom(namespace, search);
+    return applications ? present(applications.filter(matches)) : UNKNOWN_LOOKUP;
   }
 
   /** Traces definitions that no known sidecar serves, as if they ran in a container about which nothing is known. */

@@ -13,6 +13,14 @@ export interface AccessQuestion {
   name: string;
 }
 
+/** The author of a request, as an admission review names them. */
+export interface User {
+  username?: string;
+  uid?: string;
+  groups?: string[];
+  extra?: Record<string, string[]>;
+}
+
 export interface Access {
   allowed: boolean;
   /** A likely reason for a denial, such as a binding that names another account. */
@@ -56,6 +64,7 @@ export interface ObjectSource {
   get(kind: Kind, namespace: string, name: string): Answer<KubeObject>;
   list(kind: Kind, namespace: string, search?: Search): Answer<readonly KubeObject[]>;
   can(question: AccessQuestion): Answer<Access>;
+  mayListApplications?(user: User, namespace: string): Answer<boolean>;
 }
 
 /** Supplies images. The promise never rejects. */

@@ -6,6 +6,10 @@ export function parseVersion(text: string): Version | undefined {
   return found ? Number(found[1]) * 1000 + Number(found[2]) : undefined;
 }
 
+export function formatVersion(version: Version): string {
+  return `${Math.floor(version / 1000)}.${version % 1000}`;
+}
+
 type Release = `${number}.${number}`;
 
 /** For an unknown version, both `since` and `before` are false. */

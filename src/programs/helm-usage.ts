@@ -6,6 +6,7 @@ import { quote } from '../text/quote.ts';
 import { isKnown } from '../text/unknown.ts';
 import { hasKnownFlags, isFromKnownImage } from './build.ts';
 import { flagErrors } from './cobra.ts';
+import { helm4Errors } from './helm-4.ts';
 import { FLAGS, isTemplate, isValidReleaseName, lineOf, majorVersion, releaseNameOf } from './helm-command-line.ts';
 import { subcommandErrors } from './helm-plugins.ts';
 
@@ -77,9 +78,10 @@ function* valueErrors(line: CommandLine): Generator<UsageError> {
 
 export function* usageErrors(call: Call): Generator<UsageError> {
   yield* subcommandErrors(call);
+  const major = majorVersion(call);
+  if (major === 4) yield* helm4Errors(call);
   if (!isTemplate(call)) return;
   const line = lineOf(call);
-  const major = majorVersion(call);
   const [unknownFlag] = line.unknownFlags;
   if (unknownFlag?.text === '--name') {
     // Only Helm 2 has --name (v2.17.0, cmd/helm/template.go), and no known image ships Helm 2.
@@ -114,18 +116,6 @@ export function* usageErrors(call: Call): Generator<UsageError> {
         ? 'Put the name before the chart: helm template NAME CHART.'
         : 'Use at most 53 lower-case letters, digits, "-" and ".". A variable in single quotes is not expanded.',
       evidence: assumedUnless(!next || !mayBeFlag(next), 'the argument after it is the chart, not a flag'),
-    };
-  }
-  const postRenderer = line.get('--post-renderer');
-  // Helm v4.0.0, pkg/cmd/flags.go.
-  if (major === 4 && postRenderer?.text.includes('/')) {
-    const message = 'In Helm 4, --post-renderer names a Helm plugin and no longer takes a path.';
-    yield {
-      arg: postRenderer,
-      subject: '--post-renderer',
-      message,
-      fix: 'Pipe the output of helm template into the program instead.',
-      evidence: PROVED,
     };
   }
 }

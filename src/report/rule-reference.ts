@@ -24,12 +24,15 @@ function excerpts({ example }: RuleDescription): { failing: string; passing: str
   return { failing: side('+'), passing: side('-') };
 }
 
+function whereReported(rule: RuleDescription): string {
+  const ofChange = 'change' in rule ? 'the webhook and check --cluster' : '';
+  if (rule.live) return ofChange ? `; only audit, ${ofChange} report it` : '; only audit reports it';
+  return ofChange && `; only ${ofChange} report it`;
+}
+
 function facts(rule: RuleDescription): [string, string][] {
   return [
-    [
-      'Severity',
-      `${rule.severity === 'info' ? '' : 'up to '}${rule.severity}${rule.live ? '; only audit reports it' : ''}`,
-    ],
+    ['Severity', `${rule.severity === 'info' ? '' : 'up to '}${rule.severity}${whereReported(rule)}`],
     ['Argo CD', rule.versions ?? 'All versions.'],
     ['Repair', rule.repairs ?? 'None.'],
   ];

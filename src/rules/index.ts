@@ -37,6 +37,7 @@ import { discoveryNeverMatches } from './discovery/discovery-never-matches.ts';
 import { discoveryRuleShadowed } from './discovery/discovery-rule-shadowed.ts';
 import { adminPasswordMismatch } from './install/admin-password-mismatch.ts';
 import { adminPasswordRace } from './install/admin-password-race.ts';
+import { pluginInUseRemoved } from './install/plugin-in-use-removed.ts';
 import { podRunsStalePlugin } from './install/pod-runs-stale-plugin.ts';
 import { serverCannotCreateEvents } from './install/server-cannot-create-events.ts';
 import type { Rule } from './rule.ts';
@@ -212,7 +213,13 @@ export const RULE_GROUPS: Readonly<Record<string, readonly Rule[]>> = {
     sourceTypeConflict,
     valuesSchemeNotAllowed,
   ],
-  'The installation': [adminPasswordMismatch, adminPasswordRace, podRunsStalePlugin, serverCannotCreateEvents],
+  'The installation': [
+    adminPasswordMismatch,
+    adminPasswordRace,
+    pluginInUseRemoved,
+    podRunsStalePlugin,
+    serverCannotCreateEvents,
+  ],
 };
 
 export const RULES: readonly Rule[] = Object.values(RULE_GROUPS).flat();

@@ -2,6 +2,7 @@ import type { Source } from '../model/argocd/application.ts';
 import type { Installation } from '../model/argocd/installation.ts';
 import type { Sidecar } from '../model/argocd/sidecar.ts';
 import type { Workload } from '../model/argocd/workload.ts';
+import type { Change } from '../model/change.ts';
 import type { AnalysisContext } from '../model/context.ts';
 import type { Message } from '../model/field-names.ts';
 import type { FieldRef, KubeObject } from '../model/object.ts';
@@ -59,6 +60,8 @@ export interface Subjects {
   call: Call;
   /** A source of an Application, with the Argo CD installation and the plugin that render it, if they are known. */
   source: { source: Source; installation: Installation | undefined; plugin: Plugin | undefined };
+  /** An update or a deletion, or files that are laid over a cluster. The context is the one after it. */
+  change: Change;
 }
 
 export type Hook = keyof Subjects;
@@ -78,7 +81,7 @@ export interface RuleDescription {
   versions?: string;
   /** What its repair adds, if it has one. */
   repairs?: string;
-  /** The rule needs data from a running cluster, so only `audit` reports it. */
+  /** The rule needs data from a running cluster, so only `audit` reports it. Its `change` hook is not limited by this. */
   live?: boolean;
   example: { failing: Fixture; passing: Fixture };
 }

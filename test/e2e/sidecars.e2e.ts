@@ -12,7 +12,7 @@ import { GUARD_REPOSITORY, pushGuardImage } from './images/cmp-guard.ts';
 import { pushStandIn } from './images/stand-ins.ts';
 import { inNamespace, installArgocd, prepareArgocd, REDIS_ADDRESS, REDIS_FLAG, RESTRICTED } from './node/argocd.ts';
 import { apply, createNamespace, helm, kubectl, read } from './node/client.ts';
-import { NODE_ADDRESS } from './node/layout.ts';
+import { KUBECONFIG, NODE_ADDRESS } from './node/layout.ts';
 import { downloadPath, LOGIN, PRIVATE_HOST } from './servers/downloads.ts';
 import { APP_PATH, CHART_USERS, createRepository, REPOSITORY_URL } from './servers/repository.ts';
 
@@ -168,6 +168,27 @@ describe("with Argo CD's own manifests", () => {
     }, PATIENTLY);
     expect((await repoServer()).status.availableReplicas).toBe(1);
     await untilGreeted('greeted', 'good morning');
+  });
+
+  test('a rename warns with the name of the Application, which then fails, and "why" names the rename', async () => {
+    const { stderr } = await applyText(definition('good morning').replace('{name: greeter}\n', '{name: welcomer}\n'));
+    expect(stderr).toMatch(
+      /plugin-in-use-removed\] Plugin "greeter" becomes "welcomer", but is named by 1 Application \(greeted\)/,
+    );
+    await eventually(async () => JSON.stringify((await repoServer()).spec).includes('cmp-welcomer'), PATIENTLY);
+    await untilRolledOut();
+    // Argo CD has the last render in its cache.
+    await eventually(
+      async () => {
+        await inStock('annotate', '--overwrite', 'application/greeted', 'argocd.argoproj.io/refresh=hard');
+        return JSON.stringify((await statusOf('greeted')).conditions ?? []).includes('cmp-server plugin');
+      },
+      { ...PATIENTLY, intervalMs: 3000 },
+    );
+    const why = ['why', `${STOCK.namespace}/greeted`, `--kubeconfig=${KUBECONFIG}`, '--format=json'];
+    const [cause] = JSON.parse((await run(process.execPath, [CMP_GUARD, ...why])).stdout).causes;
+    expect(cause).toMatchObject({ rule: 'plugin-name-unknown', confirmed: true });
+    expect(`${cause.message} ${cause.fix}`).toMatch(/greeter[^]*welcomer/);
   });
 
   test('deleting it leaves the template as it was at first', async () => {

@@ -1,7 +1,10 @@
+import { judgeOverCluster } from '../../src/audit/overlay.ts';
 import { type Config, DEFAULT_CONFIG, parseConfig } from '../../src/engine/config.ts';
 import { Engine, withoutRepeats } from '../../src/engine/engine.ts';
 import { describeFinding } from '../../src/engine/finding.ts';
 import { withSidecars } from '../../src/engine/workload-plan.ts';
+import { toObject } from '../../src/model/object.ts';
+import { ObjectSet } from '../../src/model/object-set.ts';
 import { type Fixture, render } from '../../src/rules/examples/fixture.ts';
 import { assemble } from '../../src/sources/bundle.ts';
 import { decodeText } from '../../src/sources/files/encoding.ts';
@@ -40,7 +43,21 @@ export function judgeFiles(samples: Record<string, Sample>, config: Config = con
   });
 }
 
+/** What a fixture brings into a cluster that holds its earlier version. */
+function judgeChange({ earlier, ...later }: Fixture, config = DEFAULT_CONFIG) {
+  const [live, targets] = [earlier!, later].map((each) =>
+    render(each).flatMap((body) => toObject(body, 'argocd') ?? []),
+  );
+  const options = { namespace: 'argocd', assumeRepairs: false, upgradeTo: undefined };
+  const files = { targets, reader: new ObjectSet(targets) };
+  const { evaluation, findings } = judgeOverCluster(new Engine({ config }), files, new ObjectSet(live), options);
+  if (evaluation.crashes.length > 0) throw new Error(JSON.stringify(evaluation.crashes));
+  // The Applications that the change breaks have errors of their own.
+  return findings.filter(({ target }) => !target.kind.startsWith('Application')).map(describeFinding);
+}
+
 export function judge(sample: Sample, config?: Config) {
+  if (typeof sample === 'object' && 'earlier' in sample) return judgeChange(sample, config);
   return judgeFiles({ 'sample.yaml': sample }, config);
 }
 

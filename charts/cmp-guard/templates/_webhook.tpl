@@ -32,7 +32,7 @@ Defaults are spelt out so that the live object equals the rendered one.
       scope: Namespaced
   matchConditions:
     - name: not-being-deleted
-      expression: '!has(object.metadata.deletionTimestamp)'
+      expression: '!has({{ has "DELETE" (.operations | default list) | ternary "oldObject" "object" }}.metadata.deletionTimestamp)'
     - name: concerns-plugins
       expression: |-
         {{- .when | nindent 8 }}

@@ -39,6 +39,10 @@ rules:
     resources: [secrets]
     verbs: [get]
   {{- end }}
+  {{- else if $.Values.nameTenantApplications }}
+  - apiGroups: [authorization.k8s.io]
+    resources: [localsubjectaccessreviews]
+    verbs: [create]
   {{- end }}
 ---
 {{ include "cmp-guard.binding" (dict "root" $ "kind" "Role" "name" $name "namespace" $namespace) }}

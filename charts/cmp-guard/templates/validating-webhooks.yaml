@@ -26,6 +26,11 @@ webhooks:
     "when" (printf "request.name == 'argocd-cm' ||\n((%s) &&\n(%s))" $exempt $plugin)
   ) $configMaps) | nindent 2 }}
   {{- include "cmp-guard.webhook" (merge (dict
+    "name" "deletions"
+    "operations" (list "DELETE")
+    "when" $plugin
+  ) $configMaps) | nindent 2 }}
+  {{- include "cmp-guard.webhook" (merge (dict
     "name" "advisory-workloads"
     "when" (printf "%s\n? (%s)\n: (%s)" $repoServer $exempt $argocdServer)
   ) $workloads) | nindent 2 }}

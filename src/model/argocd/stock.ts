@@ -26,7 +26,7 @@ interface StockOptions {
 }
 
 /** Argo CD v3.2.0 and v3.5.1, manifests/base/repo-server/argocd-repo-server-deployment.yaml. */
-function copyCommand(linksServer: boolean | undefined): Fields {
+export function copyCommand(linksServer: boolean | undefined): Fields {
   const [source, binary, server] = [
     '/usr/local/bin/argocd',
     '/var/run/argocd/argocd',

@@ -6,7 +6,7 @@ import { isMalformed } from './shell-syntax.ts';
 export const helmArgumentsInvalid: Rule = {
   id: 'helm-arguments-invalid',
   severity: 'error',
-  summary: 'helm template refuses its arguments, or helm lacks the plugin that a subcommand needs.',
+  summary: 'helm refuses its arguments, or helm lacks the plugin that a subcommand needs.',
   symptom:
     'requires at least 1 argument; expected at most two arguments; unknown flag: --name; invalid release name; unknown command "secrets" for "helm"',
   versions: 'All. The image has Helm 4 from 3.5 on.',

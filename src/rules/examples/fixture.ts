@@ -35,6 +35,8 @@ export interface Fixture {
   objects?: Fields[];
   /** The config file's `images`, for a rule that needs an image's contents. */
   images?: Fields[];
+  /** What the cluster holds before this is applied, for a rule about a change. */
+  earlier?: Fixture;
 }
 
 const API_VERSIONS: Record<string, string> = {
@@ -157,6 +159,7 @@ export function renderYaml(fixture: Fixture): string {
   const manifests = render(fixture)
     .map((object) => toYaml(object))
     .join('---\n');
+  if (fixture.earlier) return `# Check this with --cluster, where the plugin is served as "render".\n${manifests}`;
   if (!fixture.images) return manifests;
   const config = toYaml({ images: fixture.images }, 7).trimEnd().replaceAll(/^/gm, '# ');
   return `# Check this with --read-images, or with this file as --config:\n${config}\n${manifests}`;

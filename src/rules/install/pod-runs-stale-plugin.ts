@@ -1,6 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Sidecar } from '../../model/argocd/sidecar.ts';
+import type { Change } from '../../model/change.ts';
 import { dig, listOf, mapOf, textOf } from '../../model/fields.ts';
-import type { KubeObject } from '../../model/object.ts';
+import { annotationValues, isOperatorOwned, type KubeObject } from '../../model/object.ts';
 import { type Definition, definitionLabel } from '../../model/plugin/definition.ts';
+import { CHECKSUM_VARIABLE } from '../../mutation/sidecars/checksum.ts';
+import { quote } from '../../text/quote.ts';
+import { valueIn } from '../../yaml/parse.ts';
 import { type Fixture, manifest, render } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
@@ -46,12 +52,40 @@ function runningSince(time: string): Fixture {
   return { objects: [{ ...configMap, metadata: { ...mapOf(configMap?.metadata), managedFields } }, pod] };
 }
 
+function hasPods({ body }: KubeObject): boolean {
+  const { observedGeneration, replicas, currentNumberScheduled } = mapOf(body.status);
+  return observedGeneration ? Boolean(replicas ?? currentNumberScheduled) : dig(body, 'spec', 'replicas') !== 0;
+}
+
+/** Whether something rolls the Pods when the ConfigMap changes: the controller, the argo-cd chart, or Reloader. */
+function isRolled(
+  { container, workload: { object } }: Sidecar,
+  { ref }: Definition,
+  { controllerRuns }: Change,
+): boolean {
+  if (controllerRuns && container.env.get(CHECKSUM_VARIABLE).state === 'present' && !isOperatorOwned(object))
+    return true;
+  // argo-cd chart 10.1.1, templates/argocd-repo-server/deployment.yaml.
+  if (ref.object.name === 'argocd-cmp-cm' && annotationValues(object, 'checksum/cmp-cm').length > 0) return true;
+  return Object.keys(mapOf(dig(object.body, 'metadata', 'annotations'))).some((key) =>
+    key.includes('reloader.stakater.com/'),
+  );
+}
+
+function restartCommand(object: KubeObject): string {
+  const { kind, namespace, name, body } = object;
+  if (!isOperatorOwned(object)) return `kubectl -n ${namespace} rollout restart ${kind.toLowerCase()}/${name}`;
+  // The operator would undo the annotation of a restart.
+  const labels = Object.entries(mapOf(dig(body, 'spec', 'selector', 'matchLabels'))).map((pair) => pair.join('='));
+  return `kubectl -n ${namespace} delete pods -l ${labels.join() || `app.kubernetes.io/name=${name}`}`;
+}
+
 // Argo CD v3.5.1, cmd/argocd-cmp-server/commands/argocd_cmp_server.go.
 export const podRunsStalePlugin: Rule = {
   id: 'pod-runs-stale-plugin',
   severity: 'warning',
   live: true,
-  summary: 'A sidecar started before its plugin.yaml was last written. The server reads the file only at start.',
+  summary: 'A running sidecar has an older plugin.yaml than its ConfigMap. The server reads the file only at start.',
   symptom: 'A change to the plugin has no effect, or takes effect days later, at the next restart.',
   example: { failing: runningSince('2026-01-01T00:00:00Z'), passing: runningSince('2026-03-01T00:00:00Z') },
   *sidecar({ definition, container, workload: { object } }) {
@@ -64,5 +98,28 @@ export const podRunsStalePlugin: Rule = {
         `${capitalised(containerLabel(container))} started before ${definitionLabel(definition, names)}${write.alone ? '' : ', or another key of it,'} was last written, so it ${write.alone ? 'probably runs' : 'may run'} an older plugin.yaml.`,
       fix: 'Restart the repo-server with "kubectl rollout restart", then hard-refresh the Applications.',
     };
+  },
+  *change(change) {
+    for (const earlier of change.before) {
+      const { object } = earlier;
+      // A workload that changes too gets new Pods.
+      const later = change.after.find(
+        (each) => each.object.name === object.name && isDeepStrictEqual(each.pod.spec, earlier.pod.spec),
+      );
+      for (const sidecar of hasPods(object) ? (later?.sidecars ?? []) : []) {
+        const { definition, container, configFile } = sidecar;
+        const before = earlier.sidecars.find((each) => each.container.name === container.name)?.definition;
+        if (!definition?.spec || !before?.spec || isRolled(sidecar, definition, change)) continue;
+        if (before.text === definition.text || isDeepStrictEqual(valueIn(before.text), valueIn(definition.text)))
+          continue;
+        yield {
+          at: { ...definition.ref, inner: undefined },
+          subject: object.name,
+          evidence: 'risk',
+          message: `The running Pods of ${object.kind} ${object.name} keep the old definition of plugin ${quote(before.spec.fullName)}, as ${configFile.mount?.subPath ? 'a subPath mount is never updated' : 'it is read only at start'}.`,
+          fix: `Run "${restartCommand(object)}", then hard-refresh its Applications.`,
+        };
+      }
+    }
   },
 };

@@ -1,6 +1,7 @@
 import { fact } from '../../model/facts.ts';
 import { BUILD_VARIABLES, type Plugin } from '../../model/plugin/plugin.ts';
 import { type Container, otherContainerWithVariable } from '../../model/pod/container.ts';
+import { before } from '../../model/version.ts';
 import { homesWrittenBy } from '../../programs/helm-repositories.ts';
 import { SDK_SETTINGS } from '../../programs/vault-backends.ts';
 import { vaultUses } from '../../programs/vault-settings.ts';
@@ -45,7 +46,8 @@ export const variableOnOtherContainer: Rule = {
   example: { failing: { ...SCRIPT, main: { env: variables(DOMAIN) } }, passing: { ...SCRIPT, env: DOMAIN } },
   *plugin(plugin) {
     const { container, sidecar } = plugin;
-    if (!sidecar) return;
+    // Before 2.4 commands got the repo-server's variables too (docs/operator-manual/upgrading/2.3-2.4.md).
+    if (!sidecar || before(plugin.version, '2.4')) return;
     const needed = [...neededVariables(plugin), ...implicitReads(plugin)];
     // Sidecars may share a script and set different options on purpose. So a variable with a default is reported only
     // if it is set on the repo-server.

@@ -32,7 +32,7 @@ export const avpSecretMissing: Rule = {
         subject: name,
         cause: `${namespace}/${name}`,
         // It is normal to keep a Secret out of Git.
-        evidence: context.readsFiles && !meant && !other ? 'advice' : 'risk',
+        evidence: context.input === 'files' && !meant && !other ? 'advice' : 'risk',
         message: meant
           ? `-s looks for Secret ${name} in namespace ${namespace}${bare ? ', as it does for any bare name' : ''}, but it is probably in ${meant}.`
           : `-s names Secret ${namespace}/${name}, which was not found, so every render fails until it exists.`,

@@ -23,7 +23,7 @@ export const neighbourAbsent: Rule = {
   summary: 'The ConfigMap or Secret that a sidecar takes its plugin.yaml, scripts or variables from was not found.',
   symptom: 'configmap "x" not found; CreateContainerConfigError',
   example: { failing: SETTINGS, passing: { ...SETTINGS, objects: [manifest('ConfigMap', 'settings', { data: {} })] } },
-  *sidecar(sidecar, { readsFiles }) {
+  *sidecar(sidecar, { input }) {
     const { container } = sidecar;
     for (const { kind, name, optional, ref } of references(sidecar)) {
       if (optional || container.pod.relatedObject(kind, name).state !== 'absent') continue;
@@ -33,7 +33,9 @@ export const neighbourAbsent: Rule = {
         cause: `${kind} ${container.pod.object.namespace}/${name}`,
         // It is normal to keep a Secret out of Git, and a shared ConfigMap in a remote base.
         evidence:
-          (kind === 'Secret' && readsFiles) || container.pod.object.derived?.besideRemoteBase ? 'advice' : 'risk',
+          (kind === 'Secret' && input === 'files') || container.pod.object.derived?.besideRemoteBase
+            ? 'advice'
+            : 'risk',
         message: (names) =>
           `${names.notFound(kind, name)}, so what it gives ${containerLabel(container)} was not checked. The Pod cannot start without it.`,
         fix: `Make sure that it is applied to namespace ${container.pod.object.namespace}, under that name.`,

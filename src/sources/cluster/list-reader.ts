@@ -3,7 +3,7 @@ import type { Fields } from '../../model/fields.ts';
 export interface ItemSink {
   /** `length` is the length of the item's parsed JSON text. */
   take: (item: Fields, length: number) => void;
-  /** Leaves each item's status unparsed. An Application's can be a hundred times the size of its spec. */
+  /** Keeps only the source types of each item's status. An Application's can be a hundred times the size of its spec. */
   withoutStatus: boolean;
 }
 
@@ -18,6 +18,17 @@ const CLOSE_MAP = 0x7d;
 const ITEM_DEPTH = 3;
 /** Enough for a field's indentation and name. */
 const HEAD_BYTES = 32;
+
+// The API server sorts the keys of a custom resource, so these two come near the end. In a string the quotes are escaped.
+const SOURCE_TYPES = /"sourceTypes?":(?:"\w*"|\[(?:"\w*",?){0,100}\])/g;
+
+/** A status field with nothing but its source types. Empty if it has none. */
+function sourceTypesIn(status: Buffer[]): string[] {
+  const bytes = Buffer.concat(status);
+  const last = bytes.lastIndexOf('"sourceType');
+  const found = last < 0 ? null : bytes.toString('latin1', Math.max(0, last - 40), last + 2000).match(SOURCE_TYPES);
+  return found ? [`"status":{${found.join().replaceAll(',]', ']')}}`] : [];
+}
 
 /**
  * Parses the JSON of a Kubernetes list one item at a time, as the bytes arrive. JSON.parse on a large page would block
@@ -46,7 +57,7 @@ export class ListReader {
       this.pending = [];
       from = at + 1;
       if (chunk[at] === OPEN_MAP) this.envelope += `${Buffer.concat(parts).toString()}0`;
-      else if (!this.isSkipped(parts)) this.fields.push(Buffer.concat(parts).toString());
+      else this.fields.push(...(this.isSkipped(parts) ? sourceTypesIn(parts) : [Buffer.concat(parts).toString()]));
       if (chunk[at] === CLOSE_MAP) this.takeItem();
     }
     this.pending.push(chunk.subarray(from));

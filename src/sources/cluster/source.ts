@@ -2,7 +2,7 @@ import { dig, type Fields } from '../../model/fields.ts';
 import { ABSENT, type Lookup, present, valueOf } from '../../model/lookup.ts';
 import { isWorkloadKind, type Kind, type KubeObject, objectOf } from '../../model/object.ts';
 import { principalsOf } from '../../model/rbac.ts';
-import type { Access, AccessQuestion, Answer, ObjectSource, Search } from '../../model/source.ts';
+import type { Access, AccessQuestion, Answer, ObjectSource, Search, User } from '../../model/source.ts';
 import { messageOf } from '../../text/quote.ts';
 import type { Api } from './api.ts';
 import { type ListLimits, ListTooLong, readList } from './list.ts';
@@ -76,6 +76,19 @@ export class ClusterSource implements ObjectSource {
     return this.send('AccessReview', 'POST', path, body).then((reply) =>
       reply.state === 'present' ? present({ allowed: dig(reply.value, 'status', 'allowed') === true }) : reply,
     );
+  }
+
+  /** The right to ask is optional, so a failure counts as a no. */
+  async mayListApplications({ username, uid, groups, extra }: User, namespace: string): Promise<Lookup<boolean>> {
+    if (!this.mayRead('Application', namespace)) return present(false);
+    const resourceAttributes = { namespace, verb: 'list', group: 'argoproj.io', resource: 'applications' };
+    const spec = { user: username, uid, groups, extra, resourceAttributes };
+    const body = { apiVersion: 'authorization.k8s.io/v1', kind: 'LocalSubjectAccessReview', spec };
+    const path = `/apis/authorization.k8s.io/v1/namespaces/${namespace}/localsubjectaccessreviews`;
+    const reply = await this.api
+      .request('POST', path, { body, timeoutMs: this.options.timeoutMs })
+      .catch(() => undefined);
+    return present(dig(reply?.body, 'status', 'allowed') === true);
   }
 
   private mayRead(kind: Kind, namespace: string): boolean {

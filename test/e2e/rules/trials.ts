@@ -282,6 +282,7 @@ export const TRIALS: Record<string, Trial> = {
 
   'admin-password-mismatch': NEEDS_API_SERVER,
   'admin-password-race': NEEDS_API_SERVER,
+  'plugin-in-use-removed': neither('it is about a change, which sidecars.e2e.ts makes'),
   'pod-runs-stale-plugin': neither('the examples are snapshots of a cluster, with times that cannot be applied'),
   'server-cannot-create-events': NEEDS_API_SERVER,
   'too-large': { rendersAnyway: 'the limit is one of cmp-guard, and not of Argo CD' },

@@ -1,6 +1,7 @@
 import { ACCESS } from './access.ts';
 import { APPLICATIONS } from './applications.ts';
 import type { Forms } from './build.ts';
+import { CHANGES } from './changes.ts';
 import { COMMANDS } from './commands.ts';
 import { FAILURES } from './failures.ts';
 import { IMAGES } from './images.ts';
@@ -14,6 +15,7 @@ import { WIRING } from './wiring.ts';
 
 export const FORMS: Forms = {
   ...APPLICATIONS,
+  ...CHANGES,
   ...COMMANDS,
   ...FAILURES,
   ...IMAGES,
