@@ -29,6 +29,8 @@ const EDITED = { generate: { command: ['kustomize', 'build', 'overlay'] } };
 let cluster: Cluster;
 let proxy: LookupProxy;
 let guard: Guard;
+/** An API server that is starting refuses everything until it has read the Roles. */
+const restarts = { from: '', until: '' };
 
 beforeAll(async () => {
   cluster = await startCluster();
@@ -310,6 +312,7 @@ describe('failures', () => {
 
   test('a leader that cannot renew its Lease stops, and it carries on after a restart of the API server', async () => {
     const leader = await leaderOf(guard);
+    restarts.from = new Date().toISOString();
     const failRenewals: Intercept = ({ url }, reply) => url === LEASE && !!reply.writeHead(500).end();
     await proxy.whileIntercepting(failRenewals, async () => {
       await eventually(async () => (await metricOf(leader, 'cmp_guard_controller_leader')) === 0);
@@ -325,6 +328,7 @@ describe('failures', () => {
     await cluster.restartApiServer();
     await remove('configmap a');
     await hasSidecars();
+    restarts.until = new Date().toISOString();
   });
 });
 
@@ -368,6 +372,11 @@ describe('the audit', () => {
 
   test('and all the rest needed no right that the chart does not give', () => {
     expect(guard.logs()).toContain('wrote sidecars');
-    expect(guard.logs()).not.toMatch(/forbidden/i);
+    const refusals = guard
+      .logs()
+      .split('\n')
+      .filter((line) => /forbidden/i.test(line))
+      .map((line) => JSON.parse(line));
+    expect(refusals.filter(({ time }) => time < restarts.from || time > restarts.until)).toEqual([]);
   });
 });
