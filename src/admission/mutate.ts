@@ -2,12 +2,19 @@ import { isError } from '../engine/finding.ts';
 import { withObject } from '../engine/object-loader.ts';
 import { planRepairs, type RepairPlan } from '../engine/repair-plan.ts';
 import { isOperatorOwned, isWorkload, type KubeObject } from '../model/object.ts';
+import { slotOf } from '../mutation/editor.ts';
 import { reconcile } from '../mutation/reconcile.ts';
-import { hasNewerRecord, isGenerated } from '../mutation/record.ts';
+import { generatedIn, hasNewerRecord, isGenerated, isGeneratedContainer } from '../mutation/record.ts';
 import { mountsUndeclaredVolume } from '../mutation/references.ts';
 import { isEnabled, plannerFor } from './planner.ts';
 import { type AdmissionResult, emptyResult, resultOf, type ReviewContext } from './review-context.ts';
-import { warningForAddition, warningForLeftovers, warningForRemoval, warningsFor } from './wording.ts';
+import {
+  warningForAddition,
+  warningForAdoption,
+  warningForLeftovers,
+  warningForRemoval,
+  warningsFor,
+} from './wording.ts';
 
 function isRepairable({ object, previous }: ReviewContext): boolean {
   // A Pod's volumes cannot change, and the operator would undo a change to its template.
@@ -26,7 +33,7 @@ function explainRefusal({ engine, loader, previous, budget }: ReviewContext, obj
 
 export function mutate(review: ReviewContext): AdmissionResult {
   if (!isRepairable(review)) return emptyResult();
-  const { engine, loader, settings, budget } = review;
+  const { engine, loader, settings, budget, previous } = review;
   let judged: RepairPlan | undefined;
   const planner = plannerFor(review, (plan) => (judged = plan));
   const { object, patch, added, removed, mixed } = reconcile(review, planner);
@@ -42,8 +49,12 @@ export function mutate(review: ReviewContext): AdmissionResult {
       : [];
   // A generated sidecar was asked for, so there is nothing to adopt.
   const repairs = added.filter((addition) => !isGenerated(addition));
+  const adopted = (previous ? generatedIn(previous) : []).filter(
+    (each) => each.list === 'containers' && slotOf(object, each)?.item && !isGeneratedContainer(object, each.item.name),
+  );
   const warnings = [
     ...result.warnings,
+    ...adopted.map(warningForAdoption),
     ...mixed.map(warningForLeftovers),
     ...repairs.map((addition) => warningForAddition(addition, 'Added')),
     ...withheld.map((addition) => warningForAddition(addition, 'Would add')),

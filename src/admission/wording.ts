@@ -35,7 +35,13 @@ export function warningForAddition(addition: Recorded, verb: string): string {
   return whole.length <= WARNING_LENGTH ? whole : brief;
 }
 
+export function warningForAdoption({ item, definition = '' }: Recorded): string {
+  return `cmp-guard has handed sidecar ${quote(item.name)} over to you, as this write declares it. It no longer follows ${quote(definition)}, and stays when that is deleted.`;
+}
+
 export function warningForRemoval(addition: Recorded): string {
+  if (addition.definition)
+    return `cmp-guard removed sidecar ${quote(addition.item.name)}: ${quote(addition.definition)} no longer asks for it here, or needs a volume that this template lacks.`;
   return `cmp-guard removed its own ${toInlineYaml(addition.item.name)} from ${listNameOf(addition)}, as nothing shows that it is still needed there.`;
 }
 

@@ -28,12 +28,15 @@ type Planned = Plan & { bundle: Bundle };
 
 const MOST_NAMESPACES_TRIED = 16;
 
+/** An unknown part of a text, as YAML writes it. */
+const ESCAPED_UNKNOWN = /(?<!\\)\\0/g;
+
 function snippetFor({ object, additions, hasGaps }: Need, { sourceMap }: Bundle): string {
   const position = sourceMap.position({ object, path: podSpecPath(object) });
   const where = position ? `${position.file.name}:${position.line}` : `${object.kind} ${object.name}`;
-  const snippet = repairSnippet(additions, fieldNamesOf(object));
+  const snippet = repairSnippet(additions, fieldNamesOf(object)).replaceAll(ESCAPED_UNKNOWN, '<unknown>');
   const cause = hasGaps
-    ? 'the files do not give all that the sidecar takes from the repo-server, such as its image. Fill that in, and add by hand:'
+    ? 'the files do not give every value of the sidecar, such as its image or a template expression. Fill those in, and add by hand:'
     : 'cannot edit this safely, as it is in a string, an anchor or a shared file. Add by hand:';
   const heading = `${where}: ${cause}`;
   return [heading, ...snippet.split('\n')].map(printable).join('\n');

@@ -1,6 +1,7 @@
 // A plugin's ConfigMap is often checked alone. Its sidecar is then built on Argo CD's own repo-server, and judged there.
 
 import { deploymentBody, OFFICIAL_REPOSITORY, RELEASE_TAG, stockPodSpec } from '../model/argocd/stock.ts';
+import { valueOf } from '../model/lookup.ts';
 import { isSameRef, type KubeObject, objectOf } from '../model/object.ts';
 import { REPO_SERVER_PROGRAM } from '../model/paths.ts';
 import { mentionsSidecar, requestsIn } from '../mutation/sidecars/requests.ts';
@@ -26,7 +27,7 @@ function stockRepoServer(name: string, { namespace, derived }: KubeObject): Kube
 export function findingsOnStockRepoServer(engine: Engine, { context, findings }: Evaluation): Finding[] {
   const configMaps = context.targets.filter(mentionsSidecar);
   const repoServers = [...new Set(configMaps.map(({ namespace }) => namespace))]
-    .filter((namespace) => context.installation(namespace).repoServers.length === 0)
+    .filter((namespace) => !valueOf(context.workloadsIn(namespace))?.some((each) => each.presumedRepoServer))
     .flatMap((namespace) => {
       const requests = requestsIn(context, namespace) ?? [];
       const byName = new Map(

@@ -4,7 +4,7 @@ import { dig, isMap, listOf, mapOf, textOf } from '../model/fields.ts';
 import { type KubeObject, podSpecPath } from '../model/object.ts';
 import { type Addition, keyOf } from './addition.ts';
 import { CONTAINER_LISTS, slotOf } from './editor.ts';
-import { jsonAnnotation } from './record.ts';
+import { jsonAnnotation, RECORD_ANNOTATION } from './record.ts';
 
 /**
  * How a client writes, which decides what its ownership means:
@@ -19,8 +19,8 @@ export interface Owner {
   style: Style;
   /** The item's fields that it owns, without the key. */
   fields: string[];
-  /** It made the item, and did not only change it. */
-  madeItem: boolean;
+  /** Its manifest is a dump of the stored object, as it has the record too. */
+  isDump: boolean;
 }
 
 /** The manager of the controller's writes. Its style is `other`, so it owns nothing that the record lists. */
@@ -59,11 +59,12 @@ export function ownersIn(object: KubeObject): (addition: Addition) => Owner[] {
   const spec = podSpecPath(object).map((step) => `f:${step}`);
   const entries = listOf(dig(object.body, 'metadata', 'managedFields'));
   const lastApplied = { kind: object.kind, body: mapOf(jsonAnnotation(object, LAST_APPLIED)) };
+  const isDump = dig(lastApplied.body, 'metadata', 'annotations', RECORD_ANNOTATION) !== undefined;
   return (addition) => {
-    const owner = (style: Style, fields: string[]): Owner => ({
+    const owner = (style: Style, fields: string[], fromDump: boolean = false): Owner => ({
       style,
       fields: fields.filter((field) => field !== '.' && field !== keyOf(addition).field),
-      madeItem: fields.includes('.'),
+      isDump: fromDump,
     });
     const managers = entries.flatMap((entry) =>
       managedPaths(addition)
@@ -80,6 +81,6 @@ export function ownersIn(object: KubeObject): (addition: Addition) => Owner[] {
     // Other writes leave that annotation behind, so it counts only while the item agrees with it.
     const applied = slotOf(lastApplied, addition)?.item;
     const isCurrent = applied && agreesWith(slotOf(object, addition)?.item, applied);
-    return isCurrent ? [...managers, owner('apply', Object.keys(applied))] : managers;
+    return isCurrent ? [...managers, owner('apply', Object.keys(applied), isDump)] : managers;
   };
 }

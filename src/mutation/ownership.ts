@@ -33,9 +33,9 @@ function leftoversIn(item: Fields, addition: Addition, owners: readonly Owner[],
   return isWrittenBy('merge') && unowned.includes('subPath') && dig(volume, 'hostPath') ? unowned : [];
 }
 
-/** A manifest makes a generated item the user's. A change such as `kubectl set env` does not, or it would go stale. */
-function declaresItem({ style, madeItem }: Owner): boolean {
-  return style === 'apply' || style === 'merge' || (style === 'edit' && madeItem);
+/** A manifest makes a generated item the user's. An edit or a dump that is written back does not, or it would go stale. */
+function declaresItem({ style, isDump }: Owner): boolean {
+  return (style === 'apply' || style === 'merge') && !isDump;
 }
 
 function claimsOf(write: Write): Recorded[] {

@@ -47,6 +47,18 @@ const WORKING = {
     { command: ['/home/argocd/cmp-server/config/run.sh'], files: { 'run.sh': '#!/bin/sh\nkustomize build\n' } },
   ),
   'a login to Vault': plugin(VAULT, AVP),
+  'variables from the Pod': plugin({
+    imagePullPolicy: 'Always',
+    resources: { requests: { cpu: '.5' } },
+    env: [
+      { name: 'GOMEMLIMIT', valueFrom: { resourceFieldRef: { resource: 'limits.memory' } } },
+      {
+        name: 'PART_OF',
+        value: '',
+        valueFrom: { fieldRef: { fieldPath: "metadata.labels['app.kubernetes.io/part-of']" } },
+      },
+    ],
+  }),
   'a token on request': plugin({ ...VAULT, token: true }, AVP),
   'another image': plugin({ image: 'alpine/k8s:1.34.1' }, { command: ['helm', 'template', 'demo', '.'] }),
   'volumes and a /tmp of its own choice': plugin({
@@ -61,6 +73,10 @@ describe.each(Object.entries(WORKING))('%s', (_, definition) => {
     ['the usual repo-server', {}],
     ['one with no copy of the server', { without: ['sidecar', 'copyutil'] }],
     ['Argo CD 3.5', { version: 'v3.5.1' }],
+    [
+      'a private image',
+      { main: { image: 'example.com/argocd:v3.1.5', command: undefined, args: ['/usr/local/bin/argocd-repo-server'] } },
+    ],
   ] as const)('no rule has anything to say, on %s', async (_, fixture) => {
     const declared = repoServer(fixture as object);
     const stored = await mutated(declared, [definition]);
@@ -90,6 +106,11 @@ describe('the rules judge what is generated', () => {
 
   test('a tool that the definition forgets', () => {
     expect(verdicts([lacksTool, repoServer()])).toEqual(['error program-not-found']);
+  });
+
+  test("another plugin's tool is not borrowed", () => {
+    const other = plugin({ tools: [download('helmfile')] }, { name: 'other' });
+    expect(verdicts([lacksTool, other, repoServer()])).toEqual(['error program-not-found']);
   });
 
   test('a definition that is checked alone is built on the stock repo-server', async () => {
@@ -140,6 +161,12 @@ describe('from the repo-server it takes', () => {
       no_proxy: '.svc',
     });
     expect(containerOf(stored, 'cmp-demo-ytt').resources).toEqual(resources);
+  });
+
+  test('no resources, where the Pod has them as a whole', async () => {
+    const resources = { requests: { memory: '400Mi' } };
+    const stored = await mutated(repoServer({ main: { resources }, pod: { resources } }), [definition]);
+    expect(containerOf(stored)).not.toHaveProperty('resources');
   });
 
   test.each([

@@ -65,6 +65,31 @@ test.each([
   expect(containerOf(objects.find(({ kind }) => kind === 'Deployment'))).toEqual((await built()).containers[1]);
 });
 
+test("in a base it has the base's image, which an overlay changes for both", async () => {
+  const files = await settled({
+    'base/kustomization.yaml': 'resources: [plugin.yaml, server.yaml]\n',
+    'base/plugin.yaml': dump(PLUGIN),
+    'base/server.yaml': dump(repoServer()),
+    'prod/kustomization.yaml':
+      'resources: [../base]\nimages: [{name: quay.io/argoproj/argocd, newName: example.com/argoproj/argocd, newTag: v3.2.0}]\n',
+  });
+  expect(containerOf(load(files['base/server.yaml']!)).image).toBe('quay.io/argoproj/argocd:v3.1.5');
+});
+
+test('a template expression in values is left to the user', async () => {
+  const demo = {
+    generate: { command: ['kustomize', 'build'] },
+    'x-sidecar': { env: variables({ A: '{{ .Name }}-x' }) },
+  };
+  const { status, stderr } = await cliIn(
+    { 'values.yaml': dump({ configs: { cmp: { create: true, plugins: { demo } } } }) },
+    'fix',
+    '--diff',
+    '.',
+  );
+  expect([status, stderr]).toEqual([1, expect.stringContaining('value: "<unknown>-x"')]);
+});
+
 describe('over a remote base', () => {
   const files = (ref: string) => ({
     'kustomization.yaml': `namespace: argocd\nresources:\n- https://raw.githubusercontent.com/argoproj/argo-cd/${ref}/manifests/install.yaml\n- plugin.yaml\npatches:\n- path: patch.yaml\n`,

@@ -31,7 +31,12 @@ async function refreshed(stored: any, around: object[] | ObjectSource, settings 
 }
 
 /** A change of the template that has nothing to do with plugins. */
-async function restarted(stored: any, around: object[] | ObjectSource, settings = {}, edit = (_: any): unknown => 0) {
+async function restarted(
+  stored: any,
+  around: object[] | ObjectSource,
+  settings = {},
+  edit: (object: any) => unknown = () => 0,
+) {
   const object = structuredClone(stored);
   object.spec.template.metadata.annotations = { ...object.spec.template.metadata.annotations, restarted: 'now' };
   edit(object);
@@ -161,6 +166,24 @@ test('a user who declares only the container keeps its volumes and its download'
     2,
     podOf(stored).initContainers,
     podOf(stored).volumes,
+  ]);
+});
+
+test('a dump that is written back leaves the sidecar managed, and a manifest that declares it is told', async () => {
+  const stored = await withSidecar();
+  const appliedAs = async (manifest: object) => {
+    const object = structuredClone(stored);
+    object.metadata.annotations['kubectl.kubernetes.io/last-applied-configuration'] = JSON.stringify(manifest);
+    const decision = await webhookOver(readerOf([plugin(YTT)]), { sidecars: true })('mutate', object, {
+      operation: 'UPDATE',
+      oldObject: stored,
+    });
+    return [(await refreshed(patched(object, decision), [])).changes, decision.response.warnings];
+  };
+  expect(await appliedAs(stored)).toEqual([['removed cmp-demo'], undefined]);
+  expect(await appliedAs({ spec: stored.spec })).toEqual([
+    [],
+    [expect.stringContaining('handed sidecar "cmp-demo" over to you')],
   ]);
 });
 

@@ -1,3 +1,4 @@
+import { buildsSidecars } from '../../admission/planner.ts';
 import { AUDITED_KINDS } from '../../audit/installation.ts';
 import { present } from '../../model/lookup.ts';
 import { cachedSource } from '../cached-source.ts';
@@ -35,7 +36,12 @@ export class Auditor {
   async run(): Promise<number | undefined> {
     const { engine, cache, images, metrics, signal, failed } = this.context;
     if (!cache.isSynced(AUDITED_KINDS)) return undefined;
-    const input = { config: engine.config, collections: cache.collections, readsImages: images !== undefined };
+    const input = {
+      config: engine.config,
+      collections: cache.collections,
+      readsImages: images !== undefined,
+      buildsSidecars: buildsSidecars(this.context.settings),
+    };
     const { counts, events, crashes, unread } = await auditInThread(input, lookupsFor(this.context), signal);
     signal.throwIfAborted();
     // A finding that needs the object would seem to be mended.

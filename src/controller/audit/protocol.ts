@@ -14,6 +14,7 @@ export interface AuditInput {
   config: Config;
   collections: readonly Collection[];
   readsImages: boolean;
+  buildsSidecars: boolean;
 }
 
 /** The thread has no connection of its own, and asks the main thread for these. */

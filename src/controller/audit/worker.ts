@@ -7,13 +7,14 @@ import { ObjectLoader } from '../../engine/object-loader.ts';
 import { present, UNKNOWN_LOOKUP, valueOf } from '../../model/lookup.ts';
 import { isWorkloadKind, type KubeObject } from '../../model/object.ts';
 import type { ImageSource, ObjectSource } from '../../model/source.ts';
+import { NOT_YET_BUILT } from '../../mutation/sidecars/select.ts';
 import { type ImageSteps, lookUpImage } from '../../sources/registry/source.ts';
 import { parseKept } from '../cache.ts';
 import { isOutdated, isTerminating, podsOf } from '../rollout.ts';
 import { countsOf, eventsFor } from './findings.ts';
 import type { AuditInput, Lookups, Reply, WorkerMessage } from './protocol.ts';
 
-const { config, collections, readsImages } = workerData as AuditInput;
+const { config, collections, readsImages, buildsSidecars } = workerData as AuditInput;
 const waiting = new Map<number, (reply: Reply) => void>();
 let questions = 0;
 
@@ -66,5 +67,7 @@ parentPort?.on('message', (reply: Reply) => waiting.get(reply.id)?.(reply));
 const loader = new ObjectLoader(source, { images: readsImages ? images : undefined });
 const lists = await loader.settle(() => collections.map(({ kind, namespace }) => loader.list(kind, namespace)));
 const objects = withoutLeavingPods(lists.flatMap((list) => valueOf(list) ?? []));
-const { findings, crashes } = await auditInstallation(new Engine({ config }), objects, loader);
+const { findings: all, crashes } = await auditInstallation(new Engine({ config }), objects, loader);
+// Such a sidecar is about to be written. A write that fails has an Event of its own.
+const findings = all.filter(({ cause }) => !(buildsSidecars && cause === NOT_YET_BUILT));
 send({ report: { counts: countsOf(findings), events: eventsFor(findings), crashes, unread: loader.unread } });

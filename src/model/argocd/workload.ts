@@ -48,6 +48,12 @@ export class Workload extends StartedPod {
     this.sidecars = sidecars;
   }
 
+  /** Also one in an unknown image, whose entrypoint is given the repo-server as its argument. */
+  get presumedRepoServer(): Container | undefined {
+    const isNamed = (container: Container): boolean => !container.isInit && mentions(container, REPO_SERVER_PROGRAM);
+    return this.repoServer?.container ?? (this.wrongHost ? undefined : this.pod.containers.find(isNamed));
+  }
+
   /** A repo-server, or any other workload that runs the plugin server. */
   get hostsPlugins(): boolean {
     return this.repoServer !== undefined || this.sidecars.length > 0;

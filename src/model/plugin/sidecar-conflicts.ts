@@ -111,7 +111,7 @@ function* toolConflicts(tool: Tool, path: Path): Generator<Conflict> {
 function* variableConflicts({ env = [], envFrom = [] }: SidecarRequest): Generator<Conflict> {
   yield* repeats(['env'], 'name', namesOf(env));
   for (const [index, { value, valueFrom }] of env.entries()) {
-    if (value !== undefined && valueFrom !== undefined)
+    if (value && valueFrom !== undefined)
       yield { path: ['env', index], predicate: 'has both value and valueFrom', fix: 'Remove one of them.' };
   }
   for (const [index, { secretRef, configMapRef }] of envFrom.entries()) {

@@ -23,6 +23,7 @@ export type Quantities = Record<string, string | number>;
 export interface SidecarRequest {
   image?: string;
   downloadImage?: string;
+  imagePullPolicy?: string;
   tools?: Tool[];
   env?: Named[];
   envFrom?: Fields[];

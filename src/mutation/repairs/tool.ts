@@ -6,6 +6,7 @@ import { may } from '../../model/pod/permissions.ts';
 import type { Call } from '../../model/run/call.ts';
 import { searchPath } from '../../model/run/resolve.ts';
 import type { Repair } from '../addition.ts';
+import { STAGING_DIRECTORY } from '../sidecars/tools.ts';
 import { mountRepair } from './repair.ts';
 
 export interface Staged {
@@ -22,7 +23,9 @@ export function stagedFiles(container: Container, filesystem: PodFilesystem, nam
   return [...filesystem.volumeFiles()].flatMap(({ volume, path, file }) => {
     const writer = file.writer?.container;
     const usable = writer?.isInit && baseName(path) === name && container.pod.volumes.has(volume);
-    return usable ? [{ volume, path, file, writer }] : [];
+    // A tool from a definition comes and goes with its own sidecar.
+    const isGenerated = writer?.mounts.some((mount) => mount.path === STAGING_DIRECTORY);
+    return usable && !isGenerated ? [{ volume, path, file, writer }] : [];
   });
 }
 

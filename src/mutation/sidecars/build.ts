@@ -27,13 +27,18 @@ export interface Obstacle {
 }
 
 export function obstacleTo(
-  { volumes = [], volumeMounts = [] }: SidecarRequest,
+  { volumes = [], volumeMounts = [], resources }: SidecarRequest,
   host: SidecarHost,
 ): Obstacle | undefined {
   if (!host.socketMount)
     return {
       reason: 'the repo-server mounts no volume where it looks for the sockets of plugins',
       fix: "Mount an emptyDir there, as Argo CD's own manifests do.",
+    };
+  if (resources && host.sharesResources)
+    return {
+      reason: 'the Pod sets its resources as a whole',
+      fix: 'Remove resources: the sidecar shares those of the Pod.',
     };
   for (const { name } of volumeMounts.filter((mount) => !volumes.some((own) => own.name === mount.name))) {
     const volume = host.volumes.get(name);
@@ -183,6 +188,7 @@ class SidecarBuilder {
 
   /** The API server's default depends on the tag, and would outlive a change of it (pkg/apis/core/v1/defaults.go). */
   private pullPolicyOf(image: string): string | undefined {
+    if (this.request.imagePullPolicy) return this.request.imagePullPolicy;
     if (image === this.host.image) return this.host.imagePullPolicy;
     return /(?:^|\/)[^:@/]+$|:latest(?:@|$)/.test(image) ? 'Always' : undefined;
   }

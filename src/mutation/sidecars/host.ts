@@ -2,8 +2,8 @@
 // result does not change when an image becomes known.
 
 import { socketDirectory } from '../../model/argocd/plugin-server.ts';
-import type { Component } from '../../model/argocd/started-pod.ts';
 import { suggestsOpenShift } from '../../model/argocd/stock.ts';
+import type { Workload } from '../../model/argocd/workload.ts';
 import { dig, type Fields, isMap, listOf, textOf } from '../../model/fields.ts';
 import { SERVER_DIRECTORY, SERVER_PROGRAM, SOCKET_DIRECTORY } from '../../model/paths.ts';
 import type { Container } from '../../model/pod/container.ts';
@@ -15,6 +15,8 @@ export interface SidecarHost {
   image: string;
   imagePullPolicy: string | undefined;
   resources: Fields | undefined;
+  /** The Pod has resources as a whole, and Kubernetes refuses it if its containers ask for more. */
+  sharesResources: boolean;
   /** The uid that the manifests give the repo-server, unless that is root. */
   user: number | undefined;
   /** The platform gives every container its uid, and refuses any other. */
@@ -36,6 +38,10 @@ export function isProxyVariable({ name }: Named): boolean {
   return /^(?:https?|all|no)_proxy$/i.test(name);
 }
 
+function resourcesIn({ resources }: Fields): Fields | undefined {
+  return isMap(resources) && Object.keys(resources).length > 0 ? resources : undefined;
+}
+
 function serverVolumeOf({ podContainers }: Container): string | undefined {
   const copier = podContainers.find(
     (each) =>
@@ -44,8 +50,8 @@ function serverVolumeOf({ podContainers }: Container): string | undefined {
   return copier?.mounts.find(({ path, subPath, volume }) => path === SERVER_DIRECTORY && !subPath && volume)?.name;
 }
 
-function socketMountOf({ container, call }: Component): VolumeMount | undefined {
-  const { path } = socketDirectory(call.scope, container);
+function socketMountOf(container: Container, { repoServer }: Workload): VolumeMount | undefined {
+  const { path } = socketDirectory(repoServer?.call.scope ?? container.scope(), container);
   const location = isKnown(path) ? container.locate(path) : undefined;
   if (!location?.mount.volume) return undefined;
   const subPath = location.inVolume.slice(1);
@@ -61,23 +67,26 @@ function assignsUser(container: Container): boolean | undefined {
   return sign.state === 'unknown' && sign.reason ? undefined : sign.state === 'present';
 }
 
-/** Undefined when a lookup failed. */
-export function hostOf(repoServer: Component): SidecarHost | undefined {
-  const { container } = repoServer;
+/** Undefined when the workload is no repo-server, or a lookup failed. */
+export function hostOf(workload: Workload): SidecarHost | undefined {
+  const container = workload.presumedRepoServer;
+  if (!container) return undefined;
   const { fields, declaredUser } = container;
   const isAssigned = assignsUser(container);
   if (isAssigned === undefined) return undefined;
+  const sharesResources = resourcesIn(container.pod.spec) !== undefined;
   const variables = listOf(fields.env).filter((each): each is Named => typeof dig(each, 'name') === 'string');
   return {
     image: container.imageName,
     imagePullPolicy: textOf(fields.imagePullPolicy) || undefined,
-    resources: isMap(fields.resources) && Object.keys(fields.resources).length > 0 ? fields.resources : undefined,
+    resources: sharesResources ? undefined : resourcesIn(fields),
+    sharesResources,
     user: declaredUser || undefined,
     assignsUser: isAssigned,
     hasNonRootImage: declaredUser === undefined && container.security('runAsNonRoot') === true,
     // Of two variables with one name, the container gets the later.
     proxyVariables: [...new Map(variables.filter(isProxyVariable).map((each) => [each.name, each])).values()],
-    socketMount: socketMountOf(repoServer),
+    socketMount: socketMountOf(container, workload),
     serverVolume: serverVolumeOf(container),
     volumes: container.pod.volumes,
   };

@@ -48,9 +48,9 @@ function workloadName(object: KubeObject, { reader }: AnalysisContext): string |
 /** Undefined when a lookup failed or a limit was reached. */
 function judge(object: KubeObject, context: AnalysisContext): Judged | undefined {
   const workload = withinLimits(() => context.workload(object));
-  const name = workload?.repoServer && workloadName(object, context);
+  const name = workload?.presumedRepoServer && workloadName(object, context);
   const requests = name === undefined ? undefined : requestsIn(context, object.namespace);
-  const host = workload?.repoServer && requests && hostOf(workload.repoServer);
+  const host = workload && requests && hostOf(workload);
   if (!workload || name === undefined || !requests || !host) return undefined;
   const { wanted, blocked } = selectRequests(requests, workload, name, host);
   return { workload, host, wanted, settled: new Set(requests.map(({ id }) => id).filter((id) => !blocked.has(id))) };

@@ -15,6 +15,9 @@ const TOO_LARGE: Obstacle = {
   fix: 'Put the tools into an image, or write some sidecars by hand.',
 };
 
+/** The cause of a finding about a sidecar that could be built, but has not been. */
+export const NOT_YET_BUILT = 'not built';
+
 export interface Selection {
   wanted: Requested[];
   /** By id. */
@@ -44,7 +47,7 @@ export function selectRequests(
   for (const requested of newest.values()) {
     if (sidecars.some((sidecar) => serves(sidecar, requested))) continue;
     let obstacle = obstacleTo(requested.request, host);
-    const length = obstacle ? 0 : JSON.stringify(buildSidecar(requested, host, new Names())).length;
+    const length = obstacle ? 0 : Buffer.byteLength(JSON.stringify(buildSidecar(requested, host, new Names())));
     if (size + length > MOST_KIB * 1024) obstacle = TOO_LARGE;
     if (obstacle) selection.blocked.set(requested.id, obstacle);
     else {

@@ -34,6 +34,13 @@ export const SIDECARS: Forms = {
     warning: {
       'a volume that the Pod lacks': requesting(mounting('data')),
       "the Pod's hostPath": requesting(mounting('host'), { volumes: [{ name: 'host', hostPath: { path: '/' } }] }),
+      'resources, where the Pod has them as a whole': requesting(
+        { resources: { limits: { cpu: 2 } } },
+        { pod: { resources: { limits: { cpu: 1 } } } },
+      ),
+      'more bytes than the record can hold': requesting({
+        env: Array.from({ length: 5 }, (_, index) => ({ name: `V${index}`, value: '字'.repeat(8000) })),
+      }),
       'no volume for sockets': requesting({}, { main: { volumeMounts: [] } }),
       'the repo-server refuses repairs': edited(requesting({}), ({ metadata }) => {
         metadata.annotations = { 'cmp-guard/mutate': 'false' };
