@@ -1,4 +1,5 @@
 // What a change of a ConfigMap does to a stored workload. test/cluster has the same with real clients.
+import { readFileSync } from 'node:fs';
 import { applyPatch } from 'rfc6902';
 import { describe, expect, test } from 'vitest';
 import { refreshSidecars } from '../../src/admission/refresh.ts';
@@ -197,6 +198,13 @@ test('the record is of version 2 only while it lists a sidecar', async () => {
   const versionOf = ({ metadata }: any) => JSON.parse(metadata.annotations[RECORD]).version;
   const stored = await mutated(workload!, [definition!, plugin({})]);
   expect([versionOf(stored), versionOf((await refreshed(stored, [definition!])).object)]).toEqual([2, 1]);
+});
+
+// Every later release must read this record, so never write the fixture again.
+test('a stored record of version 2 opens whole', async () => {
+  const { declared, stored } = JSON.parse(readFileSync('test/fixtures/record-2.json', 'utf8'));
+  const { object } = await refreshed(stored, []);
+  expect([object.spec, object.metadata.annotations]).toEqual([declared.spec, {}]);
 });
 
 describe('cmp-guard/reload', () => {
