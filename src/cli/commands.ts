@@ -16,6 +16,7 @@ import {
   withReportFlags,
 } from './options.ts';
 import type { PluginsFlags } from './plugins.ts';
+import type { WhyFlags } from './why.ts';
 
 const UPGRADE_HELP = "report only what moving Argo CD's official images to this release would add";
 
@@ -84,6 +85,23 @@ export function defineAudit(program: Command): void {
   withReportFlags(withClusterFlags(withEngineFlags(command, "the namespace to read (default: the context's)")));
   withImageFlags(command);
   withExamples(command, 'cmp-guard audit -n argocd', 'kubectl cmp-guard audit -A --format json');
+}
+
+export function defineWhy(program: Command): void {
+  const command = program
+    .command('why')
+    .description('Say why an Application fails, from the cluster or from a pasted error. Changes nothing.')
+    .usage('[options] [NAMESPACE/]APP\n       cmp-guard why [options] --error TEXT [PATH...]')
+    .argument('[target...]', `an Application; with --error, ${PATHS_HELP}`)
+    .option('--error <text>', 'an error text, or - for standard input; needs no cluster')
+    .addOption(new Option('--format <format>', 'how to print the causes').choices(['text', 'json']).default('text'))
+    .action(async (words: string[], flags: WhyFlags) => (await import('./why.ts')).why(words, flags));
+  withClusterFlags(
+    withEngineFlags(command, "the Application's namespace; with files, the namespace for objects that have none"),
+  );
+  withImageFlags(command);
+  withExamples(command, 'cmp-guard why argocd/shop', 'cmp-guard why --error - argocd/ < error.txt');
+  command.addHelpText('after', '\nExits with 0 for any answer, and 2 for bad usage or unreadable input.');
 }
 
 export function definePlugins(program: Command): void {

@@ -9,6 +9,9 @@ export function explain(id: string | undefined, example: 'failing' | 'passing' |
   const paint = paintFor(process.stdout, process.env);
   if (id === undefined && !example) return void process.stdout.write(listRules(paint));
   const rule = CATALOG.find((each) => each.id === id);
+  // An id is one word.
+  if (!rule && id !== undefined && /[\s:]/.test(id.trim()))
+    throw new Error(`${quote(id)} is no rule id. For an error text, run "cmp-guard why --error TEXT".`);
   if (!rule) {
     const cause =
       id === undefined

@@ -10,6 +10,7 @@ import {
   defineImage,
   defineInit,
   definePlugins,
+  defineWhy,
 } from './commands.ts';
 import { withExamples } from './options.ts';
 import { defineServe } from './serve.ts';
@@ -35,6 +36,7 @@ for (const define of [
   defineFix,
   defineInit,
   defineAudit,
+  defineWhy,
   definePlugins,
   defineImage,
   defineExplain,

@@ -68,6 +68,22 @@ export type Hook = keyof Subjects;
 
 export type Hooks = { [H in Hook]?: (subject: Subjects[H], context: AnalysisContext) => Iterable<Report> };
 
+/**
+ * The run-time texts by which `why` knows a fault, beyond the quotes of `symptom`. They run on RE2, without regard to
+ * case, against one line. A finding bears an error out only if it mentions what the group `name` matched. For the group
+ * `written`, the field or container that it points to may do that too. Put other variable text into a plain group.
+ */
+export interface ErrorPatterns {
+  /** Texts that most often mean this fault. */
+  usual?: readonly RegExp[];
+  /** Texts that this fault shares with likelier ones. */
+  possible?: readonly RegExp[];
+  /** Texts that point to this fault only when there is a finding. */
+  indirect?: readonly RegExp[];
+  /** What to do when there is only the text. */
+  fix?: string;
+}
+
 /** What `explain` and the rule reference say about a rule. */
 export interface RuleDescription {
   /** Public: short, kebab-case, and naming the fault. */
@@ -77,6 +93,7 @@ export interface RuleDescription {
   summary: string;
   /** What people see at run time, and search for. */
   symptom: string;
+  errors?: ErrorPatterns;
   /** The Argo CD versions that it applies to, if not all. */
   versions?: string;
   /** What its repair adds, if it has one. */

@@ -24,6 +24,8 @@ export const LIMITS = {
   containers: 128,
   /** Volumes of one pod; mounts, variables or arguments of one container. */
   listItems: 1000,
+  /** Characters of an error text for `why`. */
+  errorText: 256 * KIB,
   lookups: 256,
   lookupRounds: 8,
 } as const;

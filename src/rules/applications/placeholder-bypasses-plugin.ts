@@ -8,6 +8,7 @@ import { resolvePath } from '../../text/path.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
 import type { Path } from '../../yaml/node.ts';
+import { UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import { variables } from '../examples/fixture.ts';
 import { vaultFixture } from '../examples/vault.ts';
 import type { Rule } from '../rule.ts';
@@ -55,6 +56,10 @@ export const placeholderBypassesPlugin: Rule = {
   summary:
     'A vault placeholder is in a helm, kustomize or directory source, which Argo CD renders without any plugin, or goes to a plugin that does not replace it.',
   symptom: 'The text <path:…> is deployed in place of the secret.',
+  errors: {
+    possible: [UNFILLED_PLACEHOLDER],
+    fix: 'Render the source with the plugin: name it, and remove any helm, kustomize or directory block.',
+  },
   example: {
     failing: vaultFixture({}, { source: { helm: { values: VALUES } } }),
     passing: vaultFixture({}, { source: { plugin: { name: 'render', env: variables({ HELM_VALUES: VALUES }) } } }),

@@ -9,6 +9,7 @@ import { assumedUnless, type Evidence } from '../../text/evidence.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { didYouMean } from '../../text/suggest.ts';
 import { isKnown, isPlaceholder } from '../../text/unknown.ts';
+import { LEGACY_PLUGIN_NOT_FOUND, NAMED_PLUGIN_NOT_FOUND, NO_PLUGIN_MATCHES } from '../error-patterns.ts';
 import type { Report, Rule } from '../rule.ts';
 
 type Unserved = Report & { evidence: Evidence };
@@ -82,6 +83,15 @@ export const pluginNameUnknown: Rule = {
   summary: 'An Application asks for a plugin that nothing serves. With spec.version, the name is NAME-VERSION.',
   symptom:
     "couldn't find cmp-server plugin with name \"x\" supporting the given repository; config management plugin with name 'x' is not supported",
+  errors: {
+    usual: [
+      NAMED_PLUGIN_NOT_FOUND,
+      LEGACY_PLUGIN_NOT_FOUND,
+      /dial unix \S*\/plugins\/(\S+)\.sock: connect: no such file/,
+    ],
+    indirect: [NO_PLUGIN_MATCHES],
+    fix: 'Compare plugin.name with the names that "cmp-guard plugins" lists.',
+  },
   versions: 'All. A sidecar can be named from 2.6 on; a plugin in argocd-cm up to 2.7.',
   example: {
     failing: { spec: { version: 'v1' }, source: { plugin: { name: 'render' } } },

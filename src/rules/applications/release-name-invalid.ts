@@ -49,6 +49,10 @@ export const releaseNameInvalid: Rule = {
   summary:
     "An Application gives the plugin a release name that helm refuses. ARGOCD_APP_NAME is NAMESPACE_NAME outside Argo CD's namespace, and may be too long.",
   symptom: 'release name "team_shop": invalid release name, must match regex',
+  errors: {
+    usual: [/release name "(?<name>[^\s"_$]+_[^\s"]+)": invalid release name/],
+    fix: 'Use a release name of at most 53 characters with no "_", such as ${ARGOCD_APP_NAME#*_}.',
+  },
   versions: 'All. Applications in other namespaces need 2.5.',
   example: { failing: tenant('$ARGOCD_APP_NAME'), passing: tenant('${ARGOCD_APP_NAME#*_}') },
   *object(object, context) {

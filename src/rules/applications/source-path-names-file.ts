@@ -11,6 +11,7 @@ export const sourcePathNamesFile: Rule = {
   severity: 'warning',
   summary: 'The path of a plugin source names a file, but must be a directory.',
   symptom: 'app path is not a directory',
+  errors: { usual: [/app path is not a directory/], fix: 'Set path to the directory that holds the file.' },
   example: {
     failing: { source: { path: 'shop/kustomization.yaml', plugin: { name: 'render' } } },
     passing: { source: { plugin: { name: 'render' } } },

@@ -33,6 +33,10 @@ export const sourceTypeConflict: Rule = {
   severity: 'error',
   summary: 'One source has a plugin block and also a helm, kustomize or directory block.',
   symptom: 'multiple application sources defined: Helm,Plugin',
+  errors: {
+    usual: [/multiple application sources defined/],
+    fix: 'Keep only one of helm, kustomize, directory and plugin in the source.',
+  },
   example: {
     failing: { source: { plugin: { name: 'render' }, helm: { valueFiles: ['live.yaml'] } } },
     passing: { source: { plugin: { name: 'render' } } },

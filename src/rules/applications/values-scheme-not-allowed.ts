@@ -23,6 +23,10 @@ export const valuesSchemeNotAllowed: Rule = {
   severity: 'error',
   summary: `A Helm values file has a URL scheme, such as that of helm-secrets, that ${SCHEMES_KEY} in argocd-cm does not list.`,
   symptom: "the URL scheme 'secrets' is not allowed",
+  errors: {
+    usual: [/the URL scheme '(?<name>[^']+)' is not allowed/],
+    fix: 'Add the scheme to helm.valuesFileSchemes in argocd-cm.',
+  },
   versions: '2.3 and later.',
   example: { failing: withSchemes('https'), passing: withSchemes('https, secrets') },
   *source({ source, installation }, context) {

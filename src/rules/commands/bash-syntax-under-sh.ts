@@ -9,6 +9,15 @@ export const bashSyntaxUnderSh: Rule = {
   severity: 'error',
   summary: 'A script uses bash syntax, but runs under sh, which is dash in the Argo CD image.',
   symptom: 'sh: 1: Syntax error: "(" unexpected; Bad substitution; set: Illegal option -o pipefail; [[: not found',
+  errors: {
+    usual: [
+      /sh: (?:line )?\d+: Syntax error: (?:"\(" unexpected|redirection unexpected)/,
+      /sh: (?:line )?(?:\d+: )?(?:\[\[|source): not found/,
+      /Illegal option -o pipefail/,
+      /sh: \d+: Bad substitution/,
+    ],
+    fix: 'Run the script with bash, or write it in POSIX shell.',
+  },
   versions: 'All. pipefail is an error in the images up to 2.11, and a warning in later ones.',
   example: { failing: { generate: ['sh', '-c', SCRIPT] }, passing: { generate: ['bash', '-c', SCRIPT] } },
   *run(run) {

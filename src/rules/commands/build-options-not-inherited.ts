@@ -14,6 +14,10 @@ export const buildOptionsNotInherited: Rule = {
   severity: 'warning',
   summary: `A plugin runs kustomize build without the flags in ${OPTIONS_KEY}, which apply only to Argo CD's own Kustomize. It is advice, and a warning when discovery chooses the plugin and a kustomization may need the flags.`,
   symptom: "must specify --enable-helm; external plugins disabled; file 'x' is not in or below",
+  errors: {
+    usual: [/must specify --enable-helm|external plugins disabled|is not in or below/],
+    fix: 'Give the flag to kustomize in the command of the plugin. kustomize.buildOptions does not reach a sidecar.',
+  },
   example: { failing: SETTINGS, passing: { ...SETTINGS, generate: ['kustomize', 'build', '--enable-helm', '.'] } },
   *object(object, context) {
     const options = buildOptionsOf(object);

@@ -107,6 +107,13 @@ export const chartCredentialsUnreachable: Rule = {
   summary:
     "A plugin, or kustomize's helmCharts, pulls from a private chart repository. Argo CD gives its password to neither, and kustomize ignores helm repo add.",
   symptom: 'is not a valid chart repository or cannot be reached; 401 Unauthorized; 404 Not Found',
+  errors: {
+    usual: [
+      /is not a valid chart repository or cannot be reached/,
+      /(?:failed to fetch|could not download|failed to authorize)(.{0,300}?)(?:401|403|unauthorized)/,
+    ],
+    fix: 'Log in to the chart repository in the plugin, with credentials from a Secret. Argo CD passes none of its own to a sidecar.',
+  },
   example: { failing: pulling(''), passing: pulling(' --username "$CHARTS_USERNAME" --password "$CHARTS_PASSWORD"') },
   *plugin(plugin, context) {
     yield* unusedLogin(plugin);

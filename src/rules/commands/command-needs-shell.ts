@@ -41,6 +41,14 @@ export const commandNeedsShell: Rule = {
     'A command is executed directly, but is written for a shell: a whole line in one item, a pipe, a variable or a stray quote.',
   symptom:
     'exec: "helm template .": executable file not found in $PATH; release name "$ARGOCD_APP_NAME": invalid release name; a literal $ARGOCD_APP_NAME in a manifest',
+  errors: {
+    usual: [
+      /exec: "(?<written>[^\s"]+) [^"]*": (?:executable file not found|stat )/,
+      /exec: "(?<name>[^\s"]+)"": executable file not found/,
+      /release name "\$/,
+    ],
+    fix: 'Give each argument an item of its own, or run the line with sh -c.',
+  },
   example: {
     failing: { generate: ['helm', 'template', '$ARGOCD_APP_NAME', '.'] },
     passing: { generate: 'helm template "$ARGOCD_APP_NAME" .' },

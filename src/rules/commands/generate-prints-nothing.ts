@@ -1,6 +1,7 @@
 import { isDecoration, mayBeResult, printers } from '../../model/run/result.ts';
 import { buildLineOf } from '../../programs/kustomize.ts';
 import { assumedUnless, Evidence } from '../../text/evidence.ts';
+import { NOTHING_RENDERED } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { commandName, printsNothing } from './output.ts';
 import { isMalformed } from './shell-syntax.ts';
@@ -11,6 +12,7 @@ export const generatePrintsNothing: Rule = {
   severity: 'error',
   summary: 'generate prints nothing on stdout. Argo CD takes that as success with no resources.',
   symptom: 'The Application is Synced and Healthy with no resources, or all its resources are marked for pruning.',
+  errors: { usual: [NOTHING_RENDERED], fix: 'Make generate print its manifests on standard output.' },
   example: {
     failing: { generate: 'kustomize build . > all.yaml' },
     passing: { generate: 'kustomize build . > all.yaml && cat all.yaml' },

@@ -23,6 +23,14 @@ export const helmHomeNotWritable: Rule = {
   severity: 'warning',
   summary: 'helm downloads charts or adds a repository, but has no home directory that it can write to.',
   symptom: 'mkdir /.config: permission denied; mkdir /home/argocd/.config: read-only file system',
+  errors: {
+    usual: [
+      /(?:open|mkdir) \/\.(?:cache|config)\/helm(\S*): (?:no such file or directory|permission denied|read-only file system)/,
+      /\/\.(?:cache|config)(?:\/helm(\S*))?: (?:permission denied|read-only file system)/,
+    ],
+    indirect: [/no cached repo/],
+    fix: 'Set HELM_CACHE_HOME, HELM_CONFIG_HOME and HELM_DATA_HOME in the sidecar to directories on an emptyDir.',
+  },
   example: { failing: DEPENDENCIES, passing: { ...DEPENDENCIES, env: HOMES } },
   *plugin({ renderCalls, container, sidecar }) {
     const isIdle = (call: Call): boolean =>

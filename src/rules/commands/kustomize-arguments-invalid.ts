@@ -13,6 +13,10 @@ export const kustomizeArgumentsInvalid: Rule = {
   summary: `kustomize build refuses its arguments, in a plugin or in ${OPTIONS_KEY} of argocd-cm.`,
   symptom:
     'unknown flag: --enable_alpha_plugins; specify one path to kustomization.yaml; illegal flag value --load-restrictor',
+  errors: {
+    usual: [/unknown flag: (?<name>--(?:enable|load)_\w+)/],
+    fix: 'Write the flags with hyphens, as in --enable-alpha-plugins and --load-restrictor LoadRestrictionsNone.',
+  },
   example: {
     failing: { generate: ['kustomize', 'build', '--enable_alpha_plugins', '.'] },
     passing: { generate: ['kustomize', 'build', '--enable-alpha-plugins', '.'] },

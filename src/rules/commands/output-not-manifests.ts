@@ -118,6 +118,14 @@ export const outputNotManifests: Rule = {
   summary: 'generate prints something other than manifests on stdout.',
   symptom:
     "failed to unmarshal manifest: error converting YAML to JSON; cannot unmarshal string into Go value; Object 'Kind' is missing",
+  errors: {
+    usual: [
+      /failed to unmarshal manifest/,
+      /failed to convert CMP manifests to unstructured objects/,
+      /Object 'Kind' is missing/,
+    ],
+    fix: 'Send all that is no manifest to standard error, with >&2, or move that step to init.',
+  },
   example: {
     failing: { generate: 'echo Rendering\nkustomize build .' },
     passing: { generate: 'echo Rendering >&2\nkustomize build .' },

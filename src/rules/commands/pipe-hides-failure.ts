@@ -5,6 +5,7 @@ import { definitionLabel } from '../../model/plugin/definition.ts';
 import { type Plugin, runOf } from '../../model/plugin/plugin.ts';
 import type { Call } from '../../model/run/call.ts';
 import { quote } from '../../text/quote.ts';
+import { NOTHING_RENDERED } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { commandName } from './output.ts';
 
@@ -37,6 +38,10 @@ export const pipeHidesFailure: Rule = {
   summary:
     'A pipe without pipefail turns a failed render into an empty success. It is advice, and a warning when an Application would then prune: that needs allowEmpty, or a second source.',
   symptom: 'The Application has no resources, or with allowEmpty they are all pruned, and no error is shown.',
+  errors: {
+    usual: [NOTHING_RENDERED],
+    fix: 'Run the pipeline under bash with set -o pipefail, which shows the error of its first command.',
+  },
   example: { failing: { generate: PIPELINE }, passing: { generate: `set -o pipefail; ${PIPELINE}` } },
   *plugin(plugin, context) {
     const call = maskedRenderer(plugin);

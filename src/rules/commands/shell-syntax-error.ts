@@ -10,6 +10,10 @@ export const shellSyntaxError: Rule = {
   summary: 'A script does not parse.',
   symptom:
     'sh: 1: Syntax error: Unterminated quoted string; unexpected EOF while looking for matching; unexpected end of file; exit status 2',
+  errors: {
+    possible: [/syntax error(?::| near unexpected token)/],
+    fix: 'Correct the script. "cmp-guard check" on its ConfigMap gives the line.',
+  },
   example: {
     failing: { generate: 'helm template "$ARGOCD_APP_NAME .' },
     passing: { generate: 'helm template "$ARGOCD_APP_NAME" .' },

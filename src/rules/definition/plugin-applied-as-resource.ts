@@ -9,6 +9,10 @@ export const pluginAppliedAsResource: Rule = {
   severity: 'error',
   summary: 'A plugin definition is applied as a Kubernetes object, but it is only a file that a sidecar reads.',
   symptom: 'no matches for kind "ConfigManagementPlugin" in version "argoproj.io/v1alpha1"',
+  errors: {
+    usual: [/no matches for kind "?ConfigManagementPlugin/, /could not find argoproj\.io\/ConfigManagementPlugin/],
+    fix: 'Put the definition into a ConfigMap, and mount it in a sidecar as plugin.yaml.',
+  },
   example: {
     failing: {
       objects: [

@@ -3,6 +3,7 @@ import { definitionLabel } from '../../model/plugin/definition.ts';
 import { PLUGIN_KIND } from '../../model/plugin/load.ts';
 import { quote } from '../../text/quote.ts';
 import { splitDocuments, valueIn } from '../../yaml/parse.ts';
+import { PLUGIN_NOT_FOUND } from '../error-patterns.ts';
 import { configMount, definitionText, type Fixture, sidecarOf } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 
@@ -19,6 +20,7 @@ export const pluginDocumentIgnored: Rule = {
   severity: 'warning',
   summary: 'One plugin.yaml holds several definitions, and the plugin server loads only the first.',
   symptom: 'couldn\'t find cmp-server plugin with name "x" supporting the given repository',
+  errors: { indirect: [...PLUGIN_NOT_FOUND] },
   example: { failing: { files: { 'render.yaml': `${FIRST}---\n${SECOND}` } }, passing: APART },
   *definition({ definition, sidecar }) {
     // A file by itself may be a collection of samples.

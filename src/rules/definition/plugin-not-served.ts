@@ -1,6 +1,7 @@
 import { CONFIG_DIRECTORY } from '../../model/paths.ts';
 import { definitionLabel } from '../../model/plugin/definition.ts';
 import { quote } from '../../text/quote.ts';
+import { PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 
 // A plugin server loads exactly one plugin.yaml. Argo CD v3.5.1, cmpserver/plugin/config.go.
@@ -9,6 +10,11 @@ export const pluginNotServed: Rule = {
   severity: 'info',
   summary: 'No sidecar reads this plugin definition, so the plugin is never registered.',
   symptom: 'could not find plugin supporting the given repository',
+  errors: {
+    usual: [...PLUGIN_NOT_FOUND],
+    indirect: [UNFILLED_PLACEHOLDER],
+    fix: 'List what is served with "cmp-guard plugins", and add a sidecar for the definition, or spec.x-sidecar to it.',
+  },
   example: { failing: { without: ['sidecar'] }, passing: {} },
   *plugin({ sidecar, definition, spec }, context) {
     const { object } = definition.ref;

@@ -7,6 +7,7 @@ import { type Definition, definitionLabel } from '../../model/plugin/definition.
 import { before } from '../../model/version.ts';
 import { assumedUnless, PROVED } from '../../text/evidence.ts';
 import { valueIn } from '../../yaml/parse.ts';
+import { SIDECAR_DOWN } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 
 /** A definition that is mounted only outside the config path is probably a template for the real plugin.yaml. */
@@ -48,6 +49,15 @@ export const pluginUnloadable: Rule = {
   severity: 'error',
   summary: "Argo CD's loader would reject this plugin.yaml, so the sidecar exits at start.",
   symptom: 'invalid plugin configuration file; json: cannot unmarshal number into Go struct field; CrashLoopBackOff',
+  errors: {
+    usual: [
+      /invalid plugin configuration file/,
+      /cannot unmarshal \w+ into Go struct field (?:PluginConfig|Command|Discover|Find|ObjectMeta)/,
+    ],
+    possible: [/error converting YAML to JSON: yaml: /],
+    indirect: [...SIDECAR_DOWN],
+    fix: 'Correct plugin.yaml. "cmp-guard check" on its ConfigMap gives the line.',
+  },
   versions: 'All. Up to 2.5 a discovery rule is required too.',
   example: { failing: { spec: { version: 2 } }, passing: { spec: { version: '2' } } },
   *definition({ definition, sidecar }, context) {

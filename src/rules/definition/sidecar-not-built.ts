@@ -10,6 +10,7 @@ import { hostOf } from '../../mutation/sidecars/host.ts';
 import { mentionsSidecar, type Requested, requestsIn } from '../../mutation/sidecars/requests.ts';
 import { NOT_YET_BUILT, selectRequests } from '../../mutation/sidecars/select.ts';
 import { listed, quote } from '../../text/quote.ts';
+import { PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import { requesting } from '../examples/sidecar-request.ts';
 import type { Rule } from '../rule.ts';
 
@@ -56,6 +57,7 @@ export const sidecarNotBuilt: Rule = {
   severity: 'warning',
   summary: 'A valid spec.x-sidecar gives no sidecar: building is off, or the repo-server cannot hold what it asks for.',
   symptom: "couldn't find cmp-server plugin with name; placeholders are applied as they stand",
+  errors: { indirect: [...PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER] },
   example: {
     failing: requesting({ workload: 'repo-server' }),
     passing: requesting({ workload: 'argocd-repo-server' }),

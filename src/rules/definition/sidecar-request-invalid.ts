@@ -5,6 +5,7 @@ import { SIDECAR_PATH } from '../../model/plugin/sidecar-field.ts';
 import { isGeneratedContainer } from '../../mutation/record.ts';
 import { assumedUnless } from '../../text/evidence.ts';
 import { quote } from '../../text/quote.ts';
+import { PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import { requesting } from '../examples/sidecar-request.ts';
 import type { Rule } from '../rule.ts';
 
@@ -13,6 +14,7 @@ export const sidecarRequestInvalid: Rule = {
   severity: 'error',
   summary: 'spec.x-sidecar has a mistake, so cmp-guard builds no sidecar from it, and leaves an earlier one as it is.',
   symptom: "couldn't find cmp-server plugin with name; a change to the plugin has no effect",
+  errors: { indirect: [...PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER] },
   example: {
     failing: requesting({ env: { KUSTOMIZE_PLUGIN_HOME: '/tmp' } }),
     passing: requesting({ env: [{ name: 'KUSTOMIZE_PLUGIN_HOME', value: '/tmp' }] }),

@@ -77,6 +77,7 @@ export const discoveryMatchesEverything: Rule = {
   severity: 'warning',
   summary: 'A discovery rule matches every source, or more sources than intended.',
   symptom: 'Plain Helm, Kustomize or directory Applications are rendered by the plugin, and fail with its errors.',
+  errors: { indirect: [/error generating manifests in cmp/] },
   example: {
     failing: { spec: { discover: { find: { command: ['echo', 'yes'] } } } },
     passing: { spec: { discover: { fileName: 'render.cue' } } },

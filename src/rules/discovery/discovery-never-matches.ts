@@ -7,6 +7,7 @@ import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
 import { printsErrors } from '../commands/output.ts';
 import { isMalformed } from '../commands/shell-syntax.ts';
+import { PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import type { Fixture } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 
@@ -38,6 +39,11 @@ export const discoveryNeverMatches: Rule = {
     'A discovery rule can never match. A command must exit with 0 and also print something; fileName supports neither ** nor braces.',
   symptom:
     'could not find plugin supporting the given repository; couldn\'t find cmp-server plugin with name "x" supporting the given repository',
+  errors: {
+    usual: [...PLUGIN_NOT_FOUND],
+    indirect: [UNFILLED_PLACEHOLDER],
+    fix: 'Check that the discover rule matches the path of the Application. It must, even if the plugin is named, and a command must print something.',
+  },
   example: { failing: command('test -f Chart.yaml'), passing: command('test -f Chart.yaml && echo found') },
   *plugin(plugin) {
     const { fileName, glob, discovery } = plugin.spec;

@@ -1,5 +1,6 @@
 import { refIn, runOf } from '../../model/plugin/plugin.ts';
 import { listed, quote } from '../../text/quote.ts';
+import { PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 
 // Argo CD v3.5.1, cmpserver/plugin/plugin.go (matchRepository) and util/app/discovery/discovery.go.
@@ -9,6 +10,11 @@ export const discoveryRuleShadowed: Rule = {
   summary:
     'A plugin has several discovery rules, and Argo CD evaluates only the first: fileName, else find.glob, else find.command. Or two plugins have the same rule, and the first by name always wins.',
   symptom: 'could not find plugin supporting the given repository',
+  errors: {
+    possible: [...PLUGIN_NOT_FOUND],
+    indirect: [UNFILLED_PLACEHOLDER],
+    fix: 'Keep one of fileName, find.glob and find.command.',
+  },
   example: {
     failing: { spec: { discover: { fileName: 'kustomization.yaml', find: { glob: '**/Chart.yaml' } } } },
     passing: { spec: { discover: { fileName: 'kustomization.yaml' } } },

@@ -32,6 +32,7 @@ export const adminPasswordMismatch: Rule = {
   summary:
     'argocd-initial-admin-secret does not hold the password whose hash is stored: replicas raced at first start, or it was changed later.',
   symptom: 'Invalid username or password, with the password from argocd-initial-admin-secret',
+  errors: { possible: [/Invalid username or password/] },
   example: { failing: secrets('loser'), passing: secrets('winner') },
   *object(object, context) {
     if (!apiServerOf(object, context)) return;

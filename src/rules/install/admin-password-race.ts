@@ -26,6 +26,7 @@ export const adminPasswordRace: Rule = {
   summary:
     'Several argocd-server replicas start with no admin password. Each generates one, and argocd-initial-admin-secret may keep one that does not work.',
   symptom: 'Invalid username or password, with the password from argocd-initial-admin-secret',
+  errors: { possible: [/Invalid username or password/] },
   example: { failing: { objects: [EMPTY_SECRET, apiServer(2)] }, passing: { objects: [EMPTY_SECRET, apiServer(1)] } },
   *object(object, context) {
     // The operator sets the password itself, and a server that is ready has already generated one.

@@ -16,6 +16,7 @@ export const serverCannotCreateEvents: Rule = {
     'argocd-server may not create Events outside its own namespace, so actions there leave no audit trail. The stock manifests have this gap.',
   symptom:
     'Unable to create audit event: events is forbidden: User "system:serviceaccount:argocd:argocd-server" cannot create resource "events"',
+  errors: { usual: [/Unable to create audit event/], fix: 'Give the ClusterRole of argocd-server create on events.' },
   versions: 'Before 3.4; in any version for the namespaces in application.namespaces.',
   example: {
     failing: { objects: [apiServer(1), ...accessGrant({ account: ACCOUNT, ...EVENTS, namespace: 'argocd' })] },

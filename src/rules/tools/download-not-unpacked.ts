@@ -1,5 +1,6 @@
 import { binaryOf } from '../../programs/build.ts';
 import { quote } from '../../text/quote.ts';
+import { BINARY_READ_AS_SCRIPT, EXEC_FORMAT } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
 
@@ -11,6 +12,10 @@ export const downloadNotUnpacked: Rule = {
   severity: 'warning',
   summary: 'An archive is saved under the name of the program in it, and run as if it were that program.',
   symptom: 'exec format error; cannot execute binary file',
+  errors: {
+    possible: [EXEC_FORMAT, BINARY_READ_AS_SCRIPT],
+    fix: 'Unpack the archive, and install the program that is in it.',
+  },
   example: {
     failing: { ...HELMFILE, install: `curl -fsSL -o /tools/helmfile ${URL}\nchmod +x /tools/helmfile` },
     passing: { ...HELMFILE, install: `curl -fsSL ${URL} | tar -xz -C /tools helmfile` },

@@ -1,6 +1,7 @@
 import { baseName } from '../../model/paths.ts';
 import { DOWNLOADERS, downloadOf, savesUnchecked } from '../../programs/download.ts';
 import { quote } from '../../text/quote.ts';
+import { EXEC_FORMAT } from '../error-patterns.ts';
 import type { Fixture } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { runLabel } from '../wording.ts';
@@ -16,6 +17,16 @@ export const downloadUnchecked: Rule = {
   severity: 'warning',
   summary: 'curl saves a redirect or an error page in place of the tool, and still succeeds.',
   symptom: 'line 1: Not: not found; exec format error; an empty file; a plugin that renders nothing',
+  errors: {
+    usual: [
+      /(?<written>[^\s:]+): (?:line )?1: (?:Not|404:?|<\S*|\{\S*): (?:command )?not found/,
+      /syntax error near unexpected token .(?:newline|<|\]|\})'/,
+      /: (?:line )?\d+: syntax error: (?:newline unexpected|unexpected newline|redirection unexpected)/,
+      /gzip: (?:stdin: not in gzip format|invalid magic)|tar: invalid magic/,
+    ],
+    possible: [EXEC_FORMAT],
+    fix: 'Look at the first bytes of the file: it may be an error page. Download with curl -fsSL, and check a sha256.',
+  },
   example: { failing: curl('-sS'), passing: curl('-fsSL') },
   programs: DOWNLOADERS,
   *call(call) {

@@ -2,6 +2,7 @@ import { allowedArchitectures } from '../../model/pod/scheduling.ts';
 import type { Run } from '../../model/run/call.ts';
 import { DOWNLOADERS, downloadOf } from '../../programs/download.ts';
 import { listed } from '../../text/quote.ts';
+import { BINARY_READ_AS_SCRIPT, EXEC_FORMAT } from '../error-patterns.ts';
 import type { Fixture } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, runLabel } from '../wording.ts';
@@ -37,6 +38,10 @@ export const downloadWrongArchitecture: Rule = {
   severity: 'warning',
   summary: 'A download is built for another processor or operating system than the nodes that the pod runs on.',
   symptom: 'exec format error; Syntax error: "(" unexpected',
+  errors: {
+    possible: [EXEC_FORMAT, BINARY_READ_AS_SCRIPT],
+    fix: 'Download the build for the architecture of the nodes, as "uname -m" gives it.',
+  },
   example: { failing: build('amd64'), passing: build('arm64') },
   programs: DOWNLOADERS,
   *call(call) {

@@ -49,6 +49,10 @@ export const gpgHomeNotWritable: Rule = {
   severity: 'warning',
   summary: 'A hook, an init container or a plugin runs gpg where it cannot create ~/.gnupg.',
   symptom: "gpg: Fatal: can't create directory; FailedPostStartHook",
+  errors: {
+    usual: [/gpg: (?:Fatal: can't create directory|failed to create temporary file|keyblock resource)/],
+    fix: 'Set GNUPGHOME to a directory on an emptyDir, or mount one on the keyring.',
+  },
   example: { failing: IMPORTS, passing: { ...IMPORTS, env: { GNUPGHOME: '/tmp' } } },
   programs: ['gpg'],
   call: (call) => unwritableHome(call, 'it fails'),

@@ -20,6 +20,13 @@ export const homeNotWritable: Rule = {
   severity: 'warning',
   summary: "A program writes under HOME, but the sidecar's user has no home in its image, so HOME is /.",
   symptom: "panic: mkdir /.local: permission denied; Permission denied: '/.azure'",
+  errors: {
+    usual: [
+      /mkdir (?:\/home\/\w+|\/root)?\/\.\w+(\S*): (?:permission denied|read-only file system)/,
+      /(?:Permission denied|Read-only file system): '(?:\/home\/\w+|\/root)?\/\.\w+/,
+    ],
+    fix: 'Set HOME in the sidecar to a writable directory, such as one on an emptyDir.',
+  },
   example: { failing: KCL, passing: { ...KCL, env: { HOME: '/tmp' } } },
   *call({ name, run, scope, command, resolution }) {
     const { directory = '', moves } = NEEDS_HOME.get(name) ?? {};

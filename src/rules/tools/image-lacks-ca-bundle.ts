@@ -6,6 +6,7 @@ import { buildLineOf } from '../../programs/kustomize.ts';
 import { BACKENDS } from '../../programs/vault-backends.ts';
 import { vaultUses } from '../../programs/vault-settings.ts';
 import { shorten } from '../../text/quote.ts';
+import { UNKNOWN_AUTHORITY } from '../error-patterns.ts';
 import { vaultFixture } from '../examples/vault.ts';
 import type { Rule } from '../rule.ts';
 
@@ -29,6 +30,10 @@ export const imageLacksCaBundle: Rule = {
   severity: 'warning',
   summary: 'A plugin makes HTTPS calls from an image that has no root certificates.',
   symptom: 'x509: certificate signed by unknown authority',
+  errors: {
+    usual: [UNKNOWN_AUTHORITY],
+    fix: 'Use an image with CA certificates. For a private authority, mount its certificate in the sidecar and name it in SSL_CERT_FILE or VAULT_CACERT.',
+  },
   example: { failing: vaultFixture({}, { image: 'busybox:1.37' }), passing: vaultFixture({}) },
   *plugin(plugin) {
     const { container } = plugin;

@@ -29,6 +29,10 @@ export const initNotRepeatable: Rule = {
   summary: 'An init container fails when it runs a second time on the same volumes, as it does after a node restart.',
   symptom:
     "ln: failed to create symbolic link: Already exists; mkdir: can't create directory: File exists; Init:CrashLoopBackOff",
+  errors: {
+    usual: [/\b(?:ln|mkdir): (.{0,200}?)(?:File exists|Already exists)/],
+    fix: 'Use ln -sf, mkdir -p and cp -f, so that the init container can run again. Deleting the Pod helps until the next restart.',
+  },
   example: { failing: { install: 'mkdir /tools/bin' }, passing: { install: 'mkdir -p /tools/bin' } },
   *call(call) {
     const { run, flow, command } = call;

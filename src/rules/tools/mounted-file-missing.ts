@@ -1,6 +1,7 @@
 import { childRef } from '../../model/object.ts';
 import { baseName } from '../../model/paths.ts';
 import { listed, quote } from '../../text/quote.ts';
+import { EXEC_DENIED } from '../error-patterns.ts';
 import { type Fixture, SOCKET_MOUNT } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
@@ -23,6 +24,10 @@ export const mountedFileMissing: Rule = {
   severity: 'warning',
   summary: 'A subPath mount names a tool or a key that its volume never has, so the kubelet mounts an empty directory.',
   symptom: 'is a directory; permission denied; not a directory: Are you trying to mount a directory onto a file?',
+  errors: {
+    possible: [EXEC_DENIED, /(?<name>[^\s:]+): is a directory/],
+    fix: 'A subPath that nothing wrote becomes a directory. Check that an init container writes the file under exactly that name.',
+  },
   example: { failing: mounted('ksop'), passing: mounted('ksops') },
   *workload({ repoServer, sidecars, filesystem, mountFaults }) {
     for (const container of [

@@ -86,6 +86,14 @@ export const pathNotWritable: Rule = {
   summary:
     'An init container, a plugin or the repo-server writes where its user or a read-only file system does not let it.',
   symptom: 'Read-only file system; Permission denied; curl: (23) Failure writing output to destination',
+  errors: {
+    usual: [
+      /(?:cannot|can't|could not) (?:create|remove|touch|move)(?: regular file| directory| symbolic link)? ['"]?(?<name>[^\s'":]+)['"]?: (?:Permission denied|Read-only file system)/,
+      /(?:open|mkdir|mkdirat|unlinkat) (?<name>[^\s:]+): read-only file system/,
+    ],
+    possible: [/mkdir (?<name>[^\s:]+): permission denied/],
+    fix: 'Write to a volume, such as an emptyDir that is mounted on that directory, and copy files rather than move them out of the image.',
+  },
   example: { failing: install('/tmp/ytt'), passing: install('/tools/ytt') },
   workload: ({ repoServer }) => (repoServer ? repoServerPaths(repoServer) : []),
   *run(run) {

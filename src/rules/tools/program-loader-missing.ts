@@ -26,6 +26,14 @@ export const programLoaderMissing: Rule = {
   severity: 'error',
   summary: 'A program needs a dynamic loader that its container lacks, as a musl build does in a glibc image.',
   symptom: 'fork/exec x: no such file or directory; sh: 1: x: not found; cannot execute: required file not found',
+  errors: {
+    usual: [
+      /(?<name>[^\s:]+): error while loading shared libraries/,
+      /Error (?:loading shared library|relocating) /,
+      /version .GLIBC_[\d.]+' not found/,
+    ],
+    fix: 'Use a static build of the program, or an image with the C library that it was linked against.',
+  },
   example: {
     failing: sidecarWithProgram('ytt', { elf: 'amd64', loader: '/lib/ld-musl-x86_64.so.1' }),
     passing: sidecarWithProgram('ytt', { elf: 'amd64' }),

@@ -5,6 +5,7 @@ import { interpreterOf } from '../../model/run/trace.ts';
 import { assumedUnless } from '../../text/evidence.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
+import { EXEC_DENIED } from '../error-patterns.ts';
 import type { Fixture } from '../examples/fixture.ts';
 import type { Report, Rule } from '../rule.ts';
 import { capitalised, octal, runLabel } from '../wording.ts';
@@ -84,6 +85,11 @@ export const programNotExecutable: Rule = {
   severity: 'error',
   summary: 'A script or a download is run directly, but lacks the execute bit or a #! line.',
   symptom: 'fork/exec x: permission denied; exec format error; exit status 126',
+  errors: {
+    usual: [EXEC_DENIED],
+    possible: [/(?<name>[^\s:]+): exec format error/, /sh: (?:line )?(?:\d+: )?(?<name>[^\s:]+): Permission denied/],
+    fix: 'Give the file the execute bit, with chmod +x or defaultMode: 0755, and a #! line if it is a script.',
+  },
   example: { failing: script(0o644), passing: script(0o755) },
   *call(call) {
     const { run, resolution, flow, command, name } = call;

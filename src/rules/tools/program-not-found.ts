@@ -135,6 +135,17 @@ export const programNotFound: Rule = {
   severity: 'error',
   summary: 'A plugin or an init container runs a program that is not in its image and that no mount adds to its PATH.',
   symptom: 'executable file not found in $PATH; sh: 1: x: not found; exit status 127',
+  errors: {
+    usual: [
+      /exec: "(?<name>[^\s"]+)": executable file not found/,
+      /(?<name>[^\s:]+): command not found/,
+      /(?:sh|: \d+|line \d+): (?<name>[^\s:]+): not found/,
+      /(?<name>\S+) (?:must be|is not) (?:available|installed|found) (?:and )?(?:on|in) (?:the |your )?\$?PATH/,
+      /env: (?:can't execute )?'?(?<name>[^\s:']+)'?: No such file/,
+    ],
+    possible: [/fork\/exec (?<name>[^\s:]+): no such file or directory/, /exit status 127/],
+    fix: 'Put the program on the PATH of the sidecar: in its image, or from an init container through a volume. Check that the name is that of a program.',
+  },
   repairs:
     "A subPath mount onto PATH, for a tool that an init container provably writes and this sidecar's plugin runs.",
   example: { failing: { generate: ['ytt', '-f', '.'] }, passing: { generate: ['ytt', '-f', '.'], tools: ['ytt'] } },

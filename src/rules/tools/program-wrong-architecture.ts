@@ -3,6 +3,7 @@ import { listedOrigin } from '../../model/pod/image-file.ts';
 import { runsOn } from '../../model/pod/scheduling.ts';
 import { Evidence } from '../../text/evidence.ts';
 import { listed, quote, shorten } from '../../text/quote.ts';
+import { BINARY_READ_AS_SCRIPT, EXEC_FORMAT } from '../error-patterns.ts';
 import { sidecarWithProgram } from '../examples/images.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, runLabel } from '../wording.ts';
@@ -16,6 +17,11 @@ export const programWrongArchitecture: Rule = {
   severity: 'warning',
   summary: 'An image holds a program that is compiled for another processor than the image is.',
   symptom: 'exec format error; cannot execute binary file',
+  errors: {
+    usual: [EXEC_FORMAT],
+    possible: [BINARY_READ_AS_SCRIPT],
+    fix: 'Compare the architecture of the program with that of the node, and install the build for the node.',
+  },
   example: {
     failing: sidecarWithProgram('ytt', { elf: 'arm64' }),
     passing: sidecarWithProgram('ytt', { elf: 'amd64' }),

@@ -1,6 +1,7 @@
 import { ENV_PREFIX, isApplicationVariable, parameterVariable } from '../../model/plugin/plugin.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
+import { EMPTY_VALUE } from '../error-patterns.ts';
 import { variables } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { neededVariables, normalisedName, provides } from './reads.ts';
@@ -17,6 +18,11 @@ export const variableNotProvided: Rule = {
     'The plugin needs a variable or parameter that this Application does not set. Static defaults are never passed, and required is never enforced.',
   symptom:
     'A flag gets an empty value, or takes the next argument as its own; the newest chart is rendered in place of a pinned one.',
+  errors: {
+    usual: [/(?<name>(?:ARGOCD_ENV|PARAM)_\w+): (?:unbound variable|parameter (?:null or )?not set)/],
+    possible: [...EMPTY_VALUE],
+    fix: 'Set the variable in plugin.env of the Application, or give it a default in the script.',
+  },
   example: {
     failing: { ...PINNED, source: { plugin: { name: 'render' } } },
     passing: { ...PINNED, source: { plugin: { name: 'render', env: variables({ VERSION: '1.4.0' }) } } },

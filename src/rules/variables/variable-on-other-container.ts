@@ -6,6 +6,7 @@ import { homesWrittenBy } from '../../programs/helm-repositories.ts';
 import { SDK_SETTINGS } from '../../programs/vault-backends.ts';
 import { vaultUses } from '../../programs/vault-settings.ts';
 import { quote } from '../../text/quote.ts';
+import { EMPTY_VALUE } from '../error-patterns.ts';
 import { variables } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
@@ -43,6 +44,10 @@ export const variableOnOtherContainer: Rule = {
   summary:
     'A plugin reads a variable that is set only on another container. A sidecar inherits nothing from the repo-server.',
   symptom: 'unbound variable; 401 Unauthorized from a chart repository; an empty value in the manifests',
+  errors: {
+    possible: [...EMPTY_VALUE, /401 Unauthorized/],
+    fix: 'Set the variable on the sidecar, which inherits nothing from the repo-server.',
+  },
   example: { failing: { ...SCRIPT, main: { env: variables(DOMAIN) } }, passing: { ...SCRIPT, env: DOMAIN } },
   *plugin(plugin) {
     const { container, sidecar } = plugin;

@@ -45,6 +45,10 @@ export const avpFileMissing: Rule = {
   severity: 'error',
   summary: 'A setting of argocd-vault-plugin names a file, such as a CA certificate, that is not in the sidecar.',
   symptom: 'Error loading CA File: open /vault/tls/ca.crt: no such file or directory',
+  errors: {
+    usual: [/Error loading CA (?:File|Path)/],
+    fix: 'Mount the file in the sidecar, at the path that the setting names.',
+  },
   example: {
     failing: vaultFixture(CA_FILE),
     passing: vaultFixture(CA_FILE, {

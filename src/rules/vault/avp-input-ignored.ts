@@ -2,6 +2,7 @@ import { AVP, generateLineOf } from '../../programs/argocd-vault-plugin.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
 import { isMalformed } from '../commands/shell-syntax.ts';
+import { NOTHING_RENDERED } from '../error-patterns.ts';
 import type { Fixture } from '../examples/fixture.ts';
 import { vaultFixture } from '../examples/vault.ts';
 import type { Rule } from '../rule.ts';
@@ -16,6 +17,7 @@ export const avpInputIgnored: Rule = {
   severity: 'warning',
   summary: 'argocd-vault-plugin reads the pipe only when its path is "-", and reads only its first path.',
   symptom: 'The unrendered files are applied, or the Application has no resources.',
+  errors: { possible: [NOTHING_RENDERED] },
   example: { failing: piped('.'), passing: piped('-') },
   programs: [AVP],
   *call(call) {

@@ -1,6 +1,7 @@
 import { valueOf } from '../../model/lookup.ts';
 import { Evidence, PROVED } from '../../text/evidence.ts';
 import { accessGrantCommands, accessGrantYaml } from '../access-grant.ts';
+import { SECRET_FORBIDDEN } from '../error-patterns.ts';
 import { secretFixture, secretReader, SETTINGS_SECRET } from '../examples/vault.ts';
 import type { Rule } from '../rule.ts';
 import { secretQuestion, sidecarVaultUses } from './settings.ts';
@@ -12,6 +13,10 @@ export const avpSecretForbidden: Rule = {
   summary: "The pod's ServiceAccount may not get the Secret named by -s.",
   symptom:
     'secrets "x" is forbidden: User "system:serviceaccount:argocd:argocd-repo-server" cannot get resource "secrets"',
+  errors: {
+    usual: [SECRET_FORBIDDEN],
+    fix: 'Give the ServiceAccount of the repo-server a Role with get on that Secret. The resource is "secrets", in the plural.',
+  },
   example: {
     failing: secretFixture('avp', [SETTINGS_SECRET]),
     passing: secretFixture('avp', [SETTINGS_SECRET, ...secretReader('avp')]),

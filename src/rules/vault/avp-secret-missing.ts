@@ -10,6 +10,10 @@ export const avpSecretMissing: Rule = {
   summary:
     'The Secret named by -s is not there. A bare name is always looked up in the namespace "argocd", wherever the pod runs.',
   symptom: 'secrets "x" not found; secrets "x" is forbidden, in the namespace "argocd"',
+  errors: {
+    usual: [/secrets "(?<name>[^"]+)" not found/],
+    fix: 'Create the Secret, or write -s NAMESPACE:NAME. A bare name is looked for in the namespace argocd.',
+  },
   example: {
     failing: secretFixture('avp-settings', [SETTINGS_SECRET, ...secretReader('avp-settings')]),
     passing: secretFixture('avp', [SETTINGS_SECRET, ...secretReader('avp')]),

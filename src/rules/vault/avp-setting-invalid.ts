@@ -77,6 +77,10 @@ export const avpSettingInvalid: Rule = {
   summary: 'A setting of argocd-vault-plugin has a value that it refuses, and no Application overrides it.',
   symptom:
     'Must provide a supported Vault Type; Must provide a supported Authentication Type; Unsupported kvVersion specified; is not a valid regular expression',
+  errors: {
+    usual: [/Must provide a supported (?:Vault|Authentication) Type, received \w/],
+    fix: 'Set AVP_TYPE and AVP_AUTH_TYPE to supported values. They are case-sensitive.',
+  },
   example: { failing: vaultFixture({ AVP_AUTH_TYPE: 'kubernetes' }), passing: vaultFixture({}) },
   ...settingHooks(function* (use, plugin, context) {
     const invalid = invalidSetting(use) ?? pathValidation(use);

@@ -89,6 +89,13 @@ export const avpSettingMissing: Rule = {
     'The sidecar lacks a setting that its argocd-vault-plugin backend needs. Only an Application could still supply it.',
   symptom:
     'Must provide a supported Vault Type; AVP_ROLE_ID and AVP_SECRET_ID for approle authentication cannot be empty; dial tcp 127.0.0.1:8200: connection refused',
+  errors: {
+    usual: [
+      /Must provide a supported (?:Vault|Authentication) Type/,
+      /for \w+ authentication cannot be empty|cannot be empty when using Kubernetes Auth/,
+    ],
+    fix: 'Set it on the sidecar, or in the Secret that -s names. The variables of the repo-server do not reach a sidecar.',
+  },
   example: { failing: vaultFixture({ AVP_SECRET_ID: undefined }), passing: vaultFixture({}) },
   ...settingHooks(function* (use, plugin, context) {
     const alternatives = required(use).map((setting) => setting.split('|'));

@@ -2,6 +2,7 @@ import { dig, listOf, textsOf } from '../../model/fields.ts';
 import { childRef, type KubeObject } from '../../model/object.ts';
 import type { PodTemplate } from '../../model/pod/template.ts';
 import { quote } from '../../text/quote.ts';
+import { SECRET_FORBIDDEN } from '../error-patterns.ts';
 import { type Fixture, manifest } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 
@@ -30,6 +31,7 @@ export const roleResourceMisspelt: Rule = {
   summary: 'A role of the repo-server names "secret" or "Secrets" where RBAC wants "secrets", so it grants nothing.',
   symptom:
     'secrets "x" is forbidden: User "system:serviceaccount:argocd:argocd-repo-server" cannot get resource "secrets"',
+  errors: { possible: [SECRET_FORBIDDEN], fix: 'Write resources: [secrets] in the Role.' },
   example: { failing: granting('secret'), passing: granting('secrets') },
   *workload({ pod }, { targets }) {
     for (const object of rolesOf(pod, targets)) {

@@ -104,6 +104,10 @@ export const tokenMissing: Rule = {
     "A plugin needs the Kubernetes API or Vault's Kubernetes login, but its sidecar has no service account token.",
   symptom:
     'open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory; cat: /var/run/secrets/kubernetes.io/serviceaccount/token: No such file or directory',
+  errors: {
+    usual: [/serviceaccount\/token['"]?: no such file or directory/],
+    fix: 'Mount a service account token in the sidecar, or set automountServiceAccountToken: true on the Pod.',
+  },
   repairs: `A projected token, CA and namespace, in that container only. Also for a sidecar named in the ${TOKEN_ANNOTATION} annotation.`,
   example: {
     failing: vaultFixture(KUBERNETES_LOGIN),

@@ -30,6 +30,10 @@ export const vaultAddressUnusable: Rule = {
   severity: 'warning',
   summary: 'Vault cannot be reached at VAULT_ADDR from inside the pod.',
   symptom: 'dial tcp 127.0.0.1:8200: connect: connection refused; unsupported protocol scheme',
+  errors: {
+    usual: [/(?:127\.0\.0\.1|\[::1\]|localhost):8200: (?:connect: )?connection refused/],
+    fix: 'Set VAULT_ADDR on the sidecar to the URL of Vault, with its scheme.',
+  },
   example: { failing: vaultFixture({ VAULT_ADDR: 'http://127.0.0.1:8200' }), passing: vaultFixture({}) },
   ...settingHooks(function* (use, plugin) {
     const address = (use.backend ?? 'vault') === 'vault' ? use.value('VAULT_ADDR') : undefined;

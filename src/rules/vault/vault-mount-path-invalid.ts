@@ -8,6 +8,11 @@ export const vaultMountPathInvalid: Rule = {
   severity: 'warning',
   summary: "The mount path of Vault's login is used as written, with /login after it, so it must start with auth/.",
   symptom: 'URL: PUT https://vault/v1/approle/login Code: 403. permission denied; Code: 400. missing client token',
+  errors: {
+    usual: [/\/v1\/(?:[^a\s]|a[^u\s])(\S*)\/login Code: 40[03]/],
+    possible: [/missing client token/],
+    fix: 'Write the mount path with auth/ before it, as in auth/kubernetes.',
+  },
   example: {
     failing: vaultFixture({ AVP_MOUNT_PATH: 'approle' }),
     passing: vaultFixture({ AVP_MOUNT_PATH: 'auth/approle' }),

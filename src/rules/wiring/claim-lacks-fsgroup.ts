@@ -37,6 +37,10 @@ export const claimLacksFsGroup: Rule = {
   severity: 'warning',
   summary: 'The repo-server or a sidecar works in a persistent volume that probably belongs to root.',
   symptom: 'mkdir /tmp/_argocd-repo: permission denied',
+  errors: {
+    usual: [/\/_argocd-repo: permission denied/],
+    fix: 'Set securityContext.fsGroup on the Pod, or mount an emptyDir on /tmp.',
+  },
   example: { failing: CLAIMED, passing: { ...CLAIMED, pod: { securityContext: { fsGroup: 999 } } } },
   *workload({ repoServer, sidecars }) {
     if (repoServer) yield* unwritableClaim(repoServer.container, repoServer.call.scope.get('TMPDIR') || '/tmp');

@@ -35,6 +35,10 @@ export const gitCredentialsUnreachable: Rule = {
     "git in the sidecar gets no credentials: provideGitCreds is off, or the sidecar cannot reach the repo-server's askpass socket.",
   symptom:
     "fatal: could not read Username for 'https://…'; dial unix /tmp/reposerver-ask-pass.sock: no such file or directory",
+  errors: {
+    usual: [/could not read (?:Username|Password) for/, /reposerver-ask-pass\.sock/, /unable to read askpass response/],
+    fix: 'Set provideGitCreds: true, and share the askpass socket between the repo-server and the sidecar.',
+  },
   versions: '2.14 and later.',
   example: {
     failing: PROVIDED,

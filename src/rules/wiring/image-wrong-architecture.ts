@@ -13,6 +13,15 @@ export const imageWrongArchitecture: Rule = {
   severity: 'error',
   summary: 'An image is not built for the architecture of the nodes that the pod runs on.',
   symptom: 'no match for platform in manifest; exec format error',
+  errors: {
+    usual: [
+      /no match for platform in manifest|no matching manifest for linux/,
+      /exec (?:\/usr)?\/bin\/(?:sh|bash|env|tini): exec format error/,
+      /exec user process caused:? "?exec format error/,
+    ],
+    possible: [/exec format error/],
+    fix: 'Use an image that is built for the nodes, or schedule the Pod on nodes of its architecture.',
+  },
   example: { failing: { ...AMD64_ONLY, pod: onNodes('arm64') }, passing: { ...AMD64_ONLY, pod: onNodes('amd64') } },
   *workload({ pod }) {
     const nodes = allowedArchitectures(pod);

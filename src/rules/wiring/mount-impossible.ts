@@ -48,6 +48,7 @@ export const mountImpossible: Rule = {
   summary: 'The kubelet or the runtime cannot set up a mount, so its container never starts.',
   symptom:
     'not a directory; read-only file system; failed to create subPath directory for volumeMount; failed to prepare subPath for volumeMount; RunContainerError',
+  errors: { possible: [/error mounting (.*?)(?:not a directory|read-only file system)/] },
   example: { failing: scriptsAt(CONFIG_DIRECTORY), passing: scriptsAt('/home/argocd/scripts') },
   *workload({ mountFaults }) {
     for (const [container, faults] of mountFaults) {

@@ -1,5 +1,6 @@
 import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import type { Reference } from '../../model/pod/reference.ts';
+import { REPO_SERVER_UNREACHABLE } from '../error-patterns.ts';
 import { manifest } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
@@ -22,6 +23,11 @@ export const neighbourAbsent: Rule = {
   severity: 'warning',
   summary: 'The ConfigMap or Secret that a sidecar takes its plugin.yaml, scripts or variables from was not found.',
   symptom: 'configmap "x" not found; CreateContainerConfigError',
+  errors: {
+    usual: [/(?:configmap|secret|serviceaccount) "(?<name>[^"]+)" not found/],
+    indirect: [REPO_SERVER_UNREACHABLE],
+    fix: 'Create it in the namespace of the repo-server, or correct its name.',
+  },
   example: { failing: SETTINGS, passing: { ...SETTINGS, objects: [manifest('ConfigMap', 'settings', { data: {} })] } },
   *sidecar(sidecar, { input }) {
     const { container } = sidecar;

@@ -6,6 +6,7 @@ import { definitionRepair } from '../../mutation/repairs/definition.ts';
 import { PROVED } from '../../text/evidence.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { didYouMean } from '../../text/suggest.ts';
+import { SIDECAR_DOWN } from '../error-patterns.ts';
 import { configMount, type Fixture } from '../examples/fixture.ts';
 import type { Report, Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
@@ -35,6 +36,11 @@ export const pluginFileMissing: Rule = {
   severity: 'error',
   summary: 'The sidecar finds no plugin.yaml: its subPath names no key, or nothing is mounted there.',
   symptom: 'read /home/argocd/cmp-server/config/plugin.yaml: is a directory; plugin.yaml: no such file or directory',
+  errors: {
+    usual: [/\/plugin\.yaml: (?:is a directory|no such file or directory)/],
+    indirect: [...SIDECAR_DOWN],
+    fix: 'Mount the ConfigMap at /home/argocd/cmp-server/config/plugin.yaml, with a subPath that is one of its keys.',
+  },
   repairs:
     'The mount and its volume, when the image is known to have no plugin.yaml and exactly one definition that no sidecar serves fits.',
   example: { failing: withSubPath('plugin.yaml'), passing: withSubPath('render.yaml') },

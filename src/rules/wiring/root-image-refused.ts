@@ -5,6 +5,7 @@ import type { Container } from '../../model/pod/container.ts';
 import { assumedUnless } from '../../text/evidence.ts';
 import { shorten } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
+import { REPO_SERVER_UNREACHABLE } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
 
@@ -32,6 +33,11 @@ export const rootImageRefused: Rule = {
   summary: 'A container must not run as root, but its image or its runAsUser says root, or gives the user by name.',
   symptom:
     'container has runAsNonRoot and image will run as root; container has runAsNonRoot and image has non-numeric user; CreateContainerConfigError',
+  errors: {
+    usual: [/runAsNonRoot and image (?:will run as root|has non-numeric user)/],
+    indirect: [REPO_SERVER_UNREACHABLE],
+    fix: 'Set securityContext.runAsUser on the container to a number, such as 999.',
+  },
   example: {
     failing: { ...ALPINE, sidecar: { securityContext: { runAsNonRoot: true } } },
     passing: { ...ALPINE, sidecar: { securityContext: { runAsNonRoot: true, runAsUser: 999 } } },

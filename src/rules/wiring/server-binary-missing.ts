@@ -2,6 +2,7 @@ import { isWithin, parentOf } from '../../model/paths.ts';
 import { serverRepair, stagedFiles } from '../../mutation/repairs/tool.ts';
 import { Evidence } from '../../text/evidence.ts';
 import { quote } from '../../text/quote.ts';
+import { SIDECAR_DOWN } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
 
@@ -14,6 +15,11 @@ export const serverBinaryMissing: Rule = {
   summary: 'The argocd-cmp-server binary does not reach the sidecar.',
   symptom:
     'exec: "/var/run/argocd/argocd-cmp-server": stat /var/run/argocd/argocd-cmp-server: no such file or directory; RunContainerError',
+  errors: {
+    usual: [/argocd-cmp-server"?: (?:no such file or directory|not found|executable file not found)/],
+    indirect: [...SIDECAR_DOWN],
+    fix: 'Mount the volume var-files at /var/run/argocd in the sidecar, and keep the init container copyutil.',
+  },
   repairs: 'A mount of the volume that the pod copies the binary into.',
   example: { failing: { without: ['server'] }, passing: {} },
   dispensable: ({ server }) => server?.resolution.state === 'found',

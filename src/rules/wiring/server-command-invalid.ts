@@ -5,6 +5,7 @@ import { flagErrors } from '../../programs/cobra.ts';
 import { assumedUnless } from '../../text/evidence.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown } from '../../text/unknown.ts';
+import { SIDECAR_DOWN } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel, reportUsageErrors } from '../wording.ts';
 
@@ -20,6 +21,7 @@ export const serverCommandInvalid: Rule = {
   summary: "The sidecar's command does not start the plugin server, or gives it a flag that it refuses.",
   symptom:
     'Error: unknown flag; not a valid logrus Level; Unknown log format; Usage: tini [OPTIONS] PROGRAM; CrashLoopBackOff',
+  errors: { indirect: [...SIDECAR_DOWN] },
   example: {
     failing: { sidecar: { args: ['--log-level=debug'] } },
     passing: { sidecar: { args: ['--loglevel=debug'] } },

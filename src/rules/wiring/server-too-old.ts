@@ -2,6 +2,7 @@ import { SERVER_PROGRAM } from '../../model/paths.ts';
 import { before, since } from '../../model/version.ts';
 import { isBundled } from '../../programs/build.ts';
 import { assumedUnless } from '../../text/evidence.ts';
+import { PLUGIN_NOT_FOUND } from '../error-patterns.ts';
 import { officialImage } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
@@ -14,6 +15,11 @@ export const serverTooOld: Rule = {
   severity: 'error',
   summary: 'The sidecar runs a plugin server that is too old for the repo-server to talk to.',
   symptom: 'unknown method CheckPluginConfiguration for service plugin.ConfigManagementPluginService',
+  errors: {
+    usual: [/unknown method CheckPluginConfiguration/],
+    indirect: [...PLUGIN_NOT_FOUND],
+    fix: 'Start /var/run/argocd/argocd-cmp-server, which copyutil takes from the image of the repo-server.',
+  },
   versions: 'A repo-server of 2.13 or later, with a plugin server before 2.13.',
   example: { failing: OWN_BINARY, passing: { image: OWN_BINARY.image } },
   *sidecar({ server, serverVersion, workload, container }) {

@@ -1,5 +1,6 @@
 import { SERVER_PROGRAM } from '../../model/paths.ts';
 import { assumedUnless } from '../../text/evidence.ts';
+import { PLUGIN_NOT_FOUND } from '../error-patterns.ts';
 import { officialImage } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
@@ -13,6 +14,7 @@ export const sidecarMisplaced: Rule = {
   summary:
     'The plugin server is not a sidecar of the repo-server: it runs in another component, or as an init container.',
   symptom: 'volumeMounts[0].name: Not found: "var-files"; the Pod stays in Init',
+  errors: { indirect: [...PLUGIN_NOT_FOUND] },
   example: { failing: { main: API_SERVER }, passing: {} },
   *workload(workload) {
     const { wrongHost, sidecars, components } = workload;

@@ -4,6 +4,7 @@ import { refIn } from '../../model/plugin/plugin.ts';
 import { Evidence, PROVED } from '../../text/evidence.ts';
 import { quote } from '../../text/quote.ts';
 import { isKnown, isPlaceholder } from '../../text/unknown.ts';
+import { SIDECAR_DOWN } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 
 // Linux has 108 bytes for the path of a Unix socket, and the last one is the terminating NUL.
@@ -16,6 +17,7 @@ export const socketNameInvalid: Rule = {
   summary: "The plugin's name and version give a socket path that cannot be bound.",
   symptom:
     'listen unix /home/argocd/cmp-server/plugins/x.sock: bind: invalid argument; bind: no such file or directory',
+  errors: { indirect: [...SIDECAR_DOWN] },
   example: { failing: { spec: { version: 'release/1' } }, passing: { spec: { version: 'release-1' } } },
   *plugin(plugin) {
     const { spec, sidecar } = plugin;

@@ -4,6 +4,7 @@ import { childRef } from '../../model/object.ts';
 import { mountRepair } from '../../mutation/repairs/repair.ts';
 import { type Evidence, PROVED } from '../../text/evidence.ts';
 import { quote } from '../../text/quote.ts';
+import { PLUGIN_NOT_FOUND, REPO_SERVER_UNREACHABLE, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel, unreadSourcesNote } from '../wording.ts';
 
@@ -26,6 +27,15 @@ export const socketNotShared: Rule = {
   summary: 'The sidecar makes its socket where the repo-server does not look, or cannot make it.',
   symptom:
     'listen unix /home/argocd/cmp-server/plugins/x.sock: bind: no such file or directory; could not find plugin supporting the given repository',
+  errors: {
+    usual: [
+      /\.sock: bind: (?:no such file or directory|read-only file system|permission denied)/,
+      /failed to list all plugins in dir/,
+    ],
+    possible: [...PLUGIN_NOT_FOUND],
+    indirect: [REPO_SERVER_UNREACHABLE, UNFILLED_PLACEHOLDER],
+    fix: 'Mount the volume plugins at /home/argocd/cmp-server/plugins in both the sidecar and the repo-server.',
+  },
   repairs: "A mount of the volume that holds the repo-server's socket directory.",
   example: { failing: { without: ['socket'] }, passing: {} },
   dispensable: (sidecar) => socketLink(sidecar)?.shared === true,

@@ -2,6 +2,7 @@ import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import { dig } from '../../model/fields.ts';
 import { childRef } from '../../model/object.ts';
 import { assumedUnless, Evidence } from '../../text/evidence.ts';
+import { PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
 
@@ -23,6 +24,11 @@ export const socketUserMismatch: Rule = {
   severity: 'error',
   summary: 'The sidecar and the repo-server run as different users, so the repo-server may not use the socket.',
   symptom: 'dial unix /home/argocd/cmp-server/plugins/x.sock: connect: permission denied',
+  errors: {
+    usual: [/dial unix (\S+)\.sock: connect: permission denied/],
+    indirect: [...PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER],
+    fix: 'Give the sidecar the runAsUser of the repo-server, which is 999 in the official image.',
+  },
   example: { failing: { sidecar: { securityContext: { runAsUser: 1000 } } }, passing: {} },
   *sidecar(sidecar) {
     const { container, workload, server, start } = sidecar;

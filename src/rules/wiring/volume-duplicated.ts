@@ -12,6 +12,13 @@ export const volumeDuplicated: Rule = {
   severity: 'error',
   summary: 'Two volumes have one name, usually because Helm values declare a volume that the chart always adds.',
   symptom: 'Duplicate value; duplicate entries for key; may not specify more than 1 volume type',
+  errors: {
+    usual: [
+      /(?:mountPath|devicePath): Invalid value: "(?<written>[^"]+)": must be unique/,
+      /volumes\[\d+\]\.name: Duplicate value: "(?<name>[^"]+)"/,
+    ],
+    fix: 'Remove one of the two entries. The Argo CD operator and the chart add some of their own, such as the mount of /tmp.',
+  },
   example: {
     failing: { volumes: [{ name: 'tmp', hostPath: { path: '/tmp' } }] },
     passing: { volumes: [{ name: 'cache', emptyDir: {} }] },

@@ -19,6 +19,10 @@ export const volumeKeyMissing: Rule = {
   severity: 'error',
   summary: "The items of a sidecar's volume name a key that its ConfigMap or Secret does not have.",
   symptom: 'MountVolume.SetUp failed for volume "x" : configmap references non-existent config key; ContainerCreating',
+  errors: {
+    usual: [/references non-existent (?:config|secret) key(?:: (?<name>\S+))?/],
+    fix: 'Correct the key in the items of the volume.',
+  },
   example: { failing: withItem('plugin.yaml'), passing: withItem('render.yaml') },
   *sidecar({ container }) {
     for (const volume of new Set(container.mounts.map((mount) => mount.volume))) {

@@ -19,6 +19,10 @@ export const volumeUndeclared: Rule = {
   severity: 'error',
   summary: 'A container mounts a volume that the pod does not declare.',
   symptom: 'spec.template.spec.containers[1].volumeMounts[0].name: Not found',
+  errors: {
+    usual: [/volumeMounts\[\d+\]\.name: Not found: "(?<name>[^"]+)"/],
+    fix: 'Declare the volume in the Pod, or correct its name in the mount.',
+  },
   repairs:
     'An emptyDir for scratch space or for a volume that an init container fills. A ConfigMap volume when a ConfigMap has that name, or is the only plugin ConfigMap with that key.',
   example: { failing: CACHE, passing: { ...CACHE, volumes: [{ name: 'cache', emptyDir: {} }] } },

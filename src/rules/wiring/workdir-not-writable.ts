@@ -4,6 +4,7 @@ import { isWithin, SERVER_HOME } from '../../model/paths.ts';
 import { before } from '../../model/version.ts';
 import { freshVolumeName, mountRepair } from '../../mutation/repairs/repair.ts';
 import { PROVED } from '../../text/evidence.ts';
+import { SIDECAR_DOWN } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
 
@@ -20,6 +21,11 @@ export const workdirNotWritable: Rule = {
   summary:
     'The plugin server cannot create its work directory, usually because the root is read-only and /tmp is no volume.',
   symptom: 'unlinkat /tmp/_cmp_server: read-only file system; mkdir x: read-only file system',
+  errors: {
+    usual: [/\/_cmp_server"?: (?:read-only file system|permission denied)/],
+    indirect: [...SIDECAR_DOWN],
+    fix: 'Mount an emptyDir of its own on /tmp in the sidecar.',
+  },
   versions: '2.4 and later.',
   repairs: "An emptyDir of the sidecar's own, under a read-only root.",
   example: { failing: { ...READ_ONLY, without: ['tmp'] }, passing: READ_ONLY },

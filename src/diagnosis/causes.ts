@@ -1,0 +1,92 @@
+// Ranks the causes of one error.
+
+import { CATALOG } from '../engine/catalog.ts';
+import type { Diagnostic } from '../engine/finding.ts';
+import type { RuleDescription } from '../rules/rule.ts';
+import { listed, printable, quote } from '../text/quote.ts';
+import type { Failure } from './failure.ts';
+import { bearsOut } from './fit.ts';
+import { RUNTIME_CAUSES } from './runtime-causes.ts';
+import { byStrength, type Sign, signsIn, signsOf, type Strength } from './signs.ts';
+import type { Owner, Suspect } from './suspect.ts';
+
+/** Its texts are masked, and hold no control character but the line breaks of `fix`. */
+export interface Cause {
+  /** Null for a cause that no rule covers. */
+  rule: string | null;
+  /** A finding bears it out. */
+  confirmed: boolean;
+  owner: Owner;
+  message: string;
+  fix: string;
+  /** Where its finding is. */
+  at?: Pick<Diagnostic, 'object' | 'container' | 'path' | 'file' | 'line' | 'column'>;
+  assumes?: string[];
+}
+
+type Ranked = [sign: Sign, cause: Cause];
+
+const MOST_GUESSES = 5;
+
+export function causeOfFinding({ diagnostic, owner, plugin, served }: Suspect, confirmed: boolean): Cause {
+  const { rule, message, fix, assumes, object, container, path, file, line, column } = diagnostic;
+  // After a rename, the name that is served now is half of the answer.
+  const isUnserved = owner === 'application' && plugin && !served.some(({ name }) => name === plugin.name);
+  const names = served.map(({ name }) => quote(name));
+  const isTold = names.length === 0 || names.some((name) => message.includes(name));
+  return {
+    rule,
+    confirmed,
+    owner,
+    message: isUnserved && !isTold ? printable(`${message} The sidecars serve ${listed(names)}.`) : message,
+    fix,
+    at: { object, path, ...(container && { container }), ...(file !== undefined && { file, line, column }) },
+    ...(assumes && { assumes }),
+  };
+}
+
+function guessOf(rule: RuleDescription): Cause {
+  return {
+    rule: rule.id,
+    confirmed: false,
+    owner: 'source' in rule && !('plugin' in rule) ? 'application' : 'platform',
+    message: rule.summary,
+    fix: rule.errors?.fix ?? `"cmp-guard explain ${rule.id}" shows the fault beside a working form.`,
+  };
+}
+
+function runtimeCauses({ text }: Failure): Ranked[] {
+  return RUNTIME_CAUSES.flatMap(({ usual = [], possible = [], owner, message, fix }): Ranked[] => {
+    const patterns = [
+      ...usual.map(({ source }): [Strength, string] => ['usual', source]),
+      ...possible.map(({ source }): [Strength, string] => ['possible', source]),
+    ];
+    const [sign] = signsIn(text, patterns);
+    return sign ? [[sign, { rule: null, confirmed: false, owner, message, fix }]] : [];
+  });
+}
+
+function inOrder(ranked: readonly Ranked[]): Cause[] {
+  // With equal signs, the Application's own name for a plugin is the first thing to look at.
+  const ownFirst = ({ owner }: Cause): number => Number(owner !== 'application');
+  return ranked.toSorted(([a, x], [b, y]) => byStrength(a, b) || ownFirst(x) - ownFirst(y)).map(([, cause]) => cause);
+}
+
+/** Empty when the text is of no known kind. `suspects` are the most urgent first. */
+export function causesOf(failure: Failure, suspects: readonly Suspect[]): Cause[] {
+  const signs = new Map(CATALOG.map((rule) => [rule.id, signsOf(rule, failure)]));
+  const confirmed = suspects.flatMap((suspect): Ranked[] => {
+    const sign = signs.get(suspect.diagnostic.rule)?.find((each) => bearsOut(suspect, each, failure));
+    return sign ? [[sign, causeOfFinding(suspect, true)]] : [];
+  });
+  const runtime = runtimeCauses(failure);
+  const guesses = CATALOG.flatMap((rule): Ranked[] => {
+    const sign = signs.get(rule.id)?.[0];
+    return sign && sign.strength !== 'indirect' && sign.strength !== 'vague' ? [[sign, guessOf(rule)]] : [];
+  });
+  // A text that has a meaning of its own is not explained by a finding that would fit any failure.
+  const isExplained = [...runtime, ...guesses].some(([{ strength }]) => strength !== 'quoted');
+  const fitting = confirmed.filter(([{ strength }]) => strength !== 'vague' || !isExplained);
+  if (fitting.length > 0) return inOrder(fitting);
+  return inOrder([...runtime, ...guesses]).slice(0, MOST_GUESSES);
+}
