@@ -66,10 +66,10 @@ function runtimeCauses({ text }: Failure): Ranked[] {
   });
 }
 
-function inOrder(ranked: readonly Ranked[]): Cause[] {
-  // With equal signs, the Application's own name for a plugin is the first thing to look at.
-  const ownFirst = ({ owner }: Cause): number => Number(owner !== 'application');
-  return ranked.toSorted(([a, x], [b, y]) => byStrength(a, b) || ownFirst(x) - ownFirst(y)).map(([, cause]) => cause);
+/** Among equal signs, a rule that has some finding comes first, and then what an Application can get wrong. */
+function inOrder(ranked: readonly Ranked[], reported: ReadonlySet<string | null> = new Set()): Cause[] {
+  const rankOf = ({ rule, owner }: Cause): number => (reported.has(rule) ? 0 : 2) + Number(owner !== 'application');
+  return ranked.toSorted(([a, x], [b, y]) => byStrength(a, b) || rankOf(x) - rankOf(y)).map(([, cause]) => cause);
 }
 
 /** Empty when the text is of no known kind. `suspects` are the most urgent first. */
@@ -86,7 +86,11 @@ export function causesOf(failure: Failure, suspects: readonly Suspect[]): Cause[
   });
   // A text that has a meaning of its own is not explained by a finding that would fit any failure.
   const isExplained = [...runtime, ...guesses].some(([{ strength }]) => strength !== 'quoted');
-  const fitting = confirmed.filter(([{ strength }]) => strength !== 'vague' || !isExplained);
-  if (fitting.length > 0) return inOrder(fitting);
-  return inOrder([...runtime, ...guesses]).slice(0, MOST_GUESSES);
+  const fitting = confirmed.filter(
+    ([{ strength }]) => strength !== 'vague' || !isExplained || failure.names.length > 0,
+  );
+  if (fitting.length > 0)
+    return [...inOrder(fitting), ...inOrder(runtime.filter(([{ strength }]) => strength === 'usual'))];
+  const reported = new Set(suspects.map(({ diagnostic }) => diagnostic.rule));
+  return inOrder([...runtime, ...guesses], reported).slice(0, MOST_GUESSES);
 }

@@ -59,6 +59,11 @@ function pointsToPod(own: readonly Observation[]): boolean {
   return own.every(({ failure }) => patterns.some(({ source }) => matchOf(source, failure.text)));
 }
 
+function mayMatter(suspect: Suspect, own: readonly Observation[]): boolean {
+  const isHere = own.length === 0 || own.some(({ failure }) => !isElsewhere(suspect, failure));
+  return isHere && suspect.diagnostic.severity !== 'info';
+}
+
 export function diagnose(
   observations: readonly Observation[],
   suspects: readonly Suspect[],
@@ -79,8 +84,7 @@ export function diagnose(
   const unrelated = explained.some(({ confirmed }) => confirmed)
     ? []
     : suspects
-        .filter(({ diagnostic }) => diagnostic.severity !== 'info')
-        .filter((suspect) => own.length === 0 || own.some(({ failure }) => !isElsewhere(suspect, failure)))
+        .filter((suspect) => explained.some(({ rule }) => rule === suspect.diagnostic.rule) || mayMatter(suspect, own))
         .slice(0, MOST_UNRELATED)
         .map((suspect) => causeOfFinding(suspect, false));
   const { pattern, ...cached } = CACHED_ERROR;

@@ -20,7 +20,9 @@ export interface Failure {
 }
 
 // Argo CD v3.5.1, CmdError in cmpserver/plugin/plugin.go and util/exec/exec.go.
-const COMMAND_END = /` failed:? ?(exit status \d{1,3}|signal: \w{1,20}|timeout after \w{1,20})?:? ?/g;
+// Markdown and chat programs drop the backticks.
+const COMMAND_END =
+  /(?:`| ?(?= failed (?:exit status|signal:) )) failed:? ?(exit status \d{1,3}|signal: \w{1,20}|timeout after \w{1,20})?:? ?/g;
 
 // Argo CD v2.12.3 and v3.5.1, controller/state.go, reposerver/repository/repository.go and cmpserver/plugin/plugin.go.
 const WRAPPER = new RegExp(
@@ -31,14 +33,17 @@ const WRAPPER = new RegExp(
     String.raw`Manifest generation error(?: \(cached\))?:`,
     String.raw`error generating manifests(?: in cmp)?:`,
     String.raw`Failed to load target state:|plugin sidecar failed\.|ComparisonError:?`,
-    String.raw`level=(?:error|fatal) msg="|"(?:msg|message)": ?"`,
+    String.raw`application spec (?:for \S{1,253} )?is invalid:|InvalidSpecError:`,
+    String.raw`Unable to (?:generate manifests in \S{0,300}|get app details:)`,
   ].join('|'),
   'gi',
 );
 
+const LOG_FIELD = /level=(?:error|fatal) msg="|"(?:msg|message|error)": ?"/;
+
 /** What follows the message in a line of a log, or in `kubectl describe`. */
 const TRAILER =
-  /" (?:execID|grpc\.\w{1,20}|CWE|dir)=|", ?"[\w.]{1,40}": ?| time="\d{4}-| Type: \w{1,30}Error\b|'? type: \w{1,30}Error\b/;
+  /" (?:execID|grpc\.\w{1,20}|CWE|dir)=|", ?"[\w.]{1,40}": ?|"? time="\d{4}-|'? type: \w{1,30}Error\b| Usage: /i;
 
 const NAMES = [
   /(?<![^\s'"])([^\s'":]{1,300})['"]?: (?:permission denied|no such file|read-only file|is a directory|not a directory|(?:command )?not found|exec format error|unbound variable|parameter not set)/gi,
@@ -55,32 +60,55 @@ function programOf(command: string): string | undefined {
   return word && baseName(word);
 }
 
+function afterWrappers(text: string): number {
+  const last = [...text.matchAll(WRAPPER)].at(-1);
+  return last ? last.index + last[0].length : 0;
+}
+
 /** Cuts each "`COMMAND` failed" out of a text. A script may have backticks of its own, so it starts at the first. */
 function splitCommands(whole: string): Pick<Failure, 'text' | 'command' | 'status'> & { output?: string } {
   const parts: string[] = [];
   let first: { command: string; status: string | undefined } | undefined;
+  let outputAt: number | undefined;
   let from = 0;
   for (const { 0: end, 1: status, index } of whole.matchAll(COMMAND_END)) {
     const before = whole.slice(from, index);
-    const start = before.indexOf('`');
-    first ??= { command: before.slice(start + 1), status };
-    parts.push(before.slice(0, Math.max(start, 0)), `failed ${status ?? ''}: `);
+    const wrapped = afterWrappers(before);
+    const backtick = before.indexOf('`', wrapped);
+    // With neither a backtick nor a wrapper, nothing says where a command would start.
+    if (backtick < 0 && wrapped === 0 && !end.startsWith('`')) {
+      parts.push(before + end);
+    } else {
+      const start = backtick < 0 ? wrapped : backtick;
+      parts.push(`${before.slice(0, start)}failed ${status ?? ''}: `);
+      first ??= { command: before.slice(backtick < 0 ? start : start + 1).trim(), status };
+      outputAt ??= parts.length;
+    }
     from = index + end.length;
   }
   parts.push(whole.slice(from));
-  return { text: parts.join(''), ...first, ...(first && { output: parts[2] ?? '' }) };
+  return { text: parts.join(''), ...first, ...(first && { output: parts.slice(outputAt).join('') }) };
 }
 
-/** Each wrapper stands before what it wraps, so the message starts after the last one that has any text behind it. */
+function withoutTrailer(text: string): string {
+  const message =
+    text
+      .split(TRAILER, 1)[0]
+      ?.trim()
+      .replace(/"[}\]`]{1,9}$/, '"') ?? '';
+  const hasOpenQuote = message.split('"').length % 2 === 0;
+  return hasOpenQuote ? message.replace(/"$/, '') : message;
+}
+
+/** The wrappers follow each other, so the message is the first text that stands behind one. */
 function innermost(text: string): string {
-  const pieces = text.split(WRAPPER).map((piece) => piece.split(TRAILER, 1)[0]?.trim() ?? '');
-  const inner = pieces.length > 1 ? pieces.slice(1) : pieces;
-  return (inner.find((piece) => /\w/.test(piece)) ?? '').replace(/"\}+$/, '');
+  const pieces = [WRAPPER, LOG_FIELD].map((wrapper) => text.split(wrapper).slice(1)).find(({ length }) => length > 0);
+  return (pieces ?? [text]).map(withoutTrailer).find((piece) => /[\p{L}\d]/u.test(piece)) ?? '';
 }
 
 export function readFailure(pasted: string): Failure {
   const { text, output, command, status } = splitCommands(plainText(pasted));
-  let message = output === undefined ? innermost(text) : (output.split(TRAILER, 1)[0]?.trim() ?? '');
+  let message = output === undefined ? innermost(text) : withoutTrailer(output);
   // With this flag, all that argocd-vault-plugin logs before its error may be a secret. v1.18.1, pkg/utils/util.go.
   if (command?.includes('--verbose-sensitive-output'))
     message = message.includes('Error: ') ? message.slice(message.lastIndexOf('Error: ')) : '';

@@ -44,7 +44,7 @@ export function plainText(pasted: string): string {
   let text = withoutHardWraps(pasted.replace(/\r\n?/g, '\n').replace(TERMINAL_CODE, '').replaceAll('\ufeff', ''))
     .replace(/[\u2018\u2019]/g, "'")
     .replace(/[\u201c\u201d]/g, '"')
-    .replace(/[\u2502\u200b]|^> /gm, '')
+    .replace(/[\u2502\u200b]|^> |```/gm, '')
     .replace(/&(quot|#34|#39|lt|gt|amp);/g, (entity, name: string) => ENTITIES[name] ?? entity);
   // YAML doubles the apostrophes of a text in single quotes.
   if (/message: '|\w''\w/.test(text)) text = text.replaceAll("''", "'");

@@ -1,6 +1,6 @@
 // The causes that no manifest shows.
 
-import { REPO_SERVER_UNREACHABLE, UNFILLED_PLACEHOLDER } from '../rules/error-patterns.ts';
+import { NOT_ITS_KIND_OF_SOURCE, REPO_SERVER_UNREACHABLE, UNFILLED_PLACEHOLDER } from '../rules/error-patterns.ts';
 import type { ErrorPatterns } from '../rules/rule.ts';
 import type { Owner } from './suspect.ts';
 
@@ -75,7 +75,7 @@ const SECRET_STORES: readonly RuntimeCause[] = [
   },
 ];
 
-const HELM: readonly RuntimeCause[] = [
+const TOOLS: readonly RuntimeCause[] = [
   {
     usual: [/no repository definition for|no cached repo(?:sitory for| found)|Error: repo (\S+) not found/],
     owner: 'platform',
@@ -98,6 +98,19 @@ const HELM: readonly RuntimeCause[] = [
     fix: 'Run "helm plugin list" and "helm env" in the container. Check that HELM_PLUGINS or HELM_DATA_HOME leads to the plugin, and that its release supports this Helm; Helm 4 changed the format.',
   },
   {
+    usual: [/unable to find plugin root|expected file with Go object code|unable to find root -/],
+    possible: [/failure in plugin configured via|plugin was built with a different version/],
+    owner: 'platform',
+    message: 'Kustomize cannot find or run one of its own plugins, such as KSOPS.',
+    fix: 'Check that the plugin is on the PATH or under $XDG_CONFIG_HOME/kustomize/plugin, and that it has its keys. Run "kustomize build" in the container for its full output.',
+  },
+  {
+    possible: [/unknown (?:shorthand )?flag: |flag provided but not defined/],
+    owner: 'platform',
+    message: 'The installed release of a program does not have a flag that it is given.',
+    fix: 'Compare the command with the --help of the program in that container.',
+  },
+  {
     usual: [/requires helm V\d but got/],
     owner: 'platform',
     message: 'Kustomize does not accept the version that "helm version" prints. A wrapper may print its own.',
@@ -109,7 +122,8 @@ const SOURCES: readonly RuntimeCause[] = [
   {
     usual: [
       /(?:execution|parse) error at \(|YAML parse error on|template: (\S+) executing|values don't meet the specifications/,
-      /Chart\.yaml file is missing|unable to find one of 'kustomization|no YAML or JSON files were found|app path does not exist/,
+      NOT_ITS_KIND_OF_SOURCE,
+      /app path does not exist/,
     ],
     possible: [/accumulating resources|could not read YAML\/JSON files/],
     owner: 'application',
@@ -142,7 +156,7 @@ const SOURCES: readonly RuntimeCause[] = [
 const POD: readonly RuntimeCause[] = [
   {
     usual: [/DeadlineExceeded|failed timeout after/],
-    possible: [/context deadline exceeded|signal: (?:killed|terminated)/],
+    possible: [/context deadline exceeded(?:$|[^ ]| [^(])|signal: (?:killed|terminated)/],
     owner: 'platform',
     message: 'The render takes longer than its caller waits, which is 60 seconds by default.',
     fix: "Time the command in the sidecar's log. Make it faster, or raise controller.repo.server.timeout.seconds and server.repo.server.timeout.seconds in argocd-cmd-params-cm.",
@@ -155,6 +169,21 @@ const POD: readonly RuntimeCause[] = [
     owner: 'platform',
     message: 'The sidecar or its command was killed, most often for lack of memory.',
     fix: 'Look for OOMKilled and restarts in "kubectl describe pod". Raise the memory limit of the sidecar, or lower reposerver.parallelism.limit.',
+  },
+  {
+    usual: [
+      /error sending (?:tgz )?file to cmp-server|error sending generate manifest metadata|client stream context error/,
+    ],
+    owner: 'platform',
+    message: 'The request ended while the repository was still being copied to the sidecar.',
+    fix: "Look in the sidecar's log for a restart. For a large repository, leave out .git with reposerver.plugin.tar.exclusions, name the plugin so that no other gets a copy, or raise the timeouts.",
+  },
+  {
+    usual: [/(?:Liveness|Readiness) probe failed/],
+    owner: 'platform',
+    message:
+      'A container answers its probe too late, or not at all, so the kubelet restarts it or takes the Pod out of service.',
+    fix: 'Give the repo-server more CPU, or raise timeoutSeconds of the probe.',
   },
   {
     usual: [REPO_SERVER_UNREACHABLE],
@@ -210,4 +239,4 @@ const POD: readonly RuntimeCause[] = [
   },
 ];
 
-export const RUNTIME_CAUSES: readonly RuntimeCause[] = [...SECRET_STORES, ...HELM, ...SOURCES, ...POD];
+export const RUNTIME_CAUSES: readonly RuntimeCause[] = [...SECRET_STORES, ...TOOLS, ...SOURCES, ...POD];

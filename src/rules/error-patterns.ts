@@ -1,6 +1,6 @@
 // Run-time texts that several rules share. `ErrorPatterns` in rule.ts says how they are matched.
 
-// The wording changed in 2.13. Argo CD v2.12.3 and v3.5.1, util/app/discovery/discovery.go.
+// Argo CD v2.12.3 and v3.5.1, util/app/discovery/discovery.go.
 export const NAMED_PLUGIN_NOT_FOUND = /(?:couldn't|could not) find cmp-server plugin with name/;
 export const NO_PLUGIN_MATCHES = /(?:couldn't|could not) find (?:cmp-server )?plugin supporting/;
 export const LEGACY_PLUGIN_NOT_FOUND = /config management plugin (?:with name (\S+) is )?not supported/;
@@ -22,9 +22,9 @@ export const UNFILLED_PLACEHOLDER = /<path:|holds the placeholder/;
 
 export const EXEC_FORMAT = /(?<written>[^\s:"']+)["']?: (?:cannot execute binary file|exec format error)/;
 
-/** A shell was given a binary that the kernel refused, and read it as a script. */
+/** A shell was given a binary that the kernel refused, and read it as a script. The path is not that of a shell. */
 export const BINARY_READ_AS_SCRIPT =
-  /(?<written>[^\s:]+): (?:line )?1: (?:\S*ELF|syntax error: (?:"\(" unexpected|unexpected "\("))/;
+  /(?<written>\/[^\s:]*(?:[^\s:h]|[^\s:s]h)): (?:line )?1: (?:\S*ELF|syntax error: (?:"\(" unexpected|unexpected "\("))/;
 
 export const EXEC_DENIED = /(?:fork\/exec|exec:?) "?(?<name>[^\s:"]+)"?(?::| failed:) permission denied/;
 
@@ -37,3 +37,7 @@ export const EMPTY_VALUE = [
   /(?<name>\w+): (?:unbound variable|parameter not set|parameter null or not set)/,
   /release name "": |no name provided|flag needs an argument|name cannot be empty/,
 ];
+
+/** A tool was started in a directory that is not meant for it. */
+export const NOT_ITS_KIND_OF_SOURCE =
+  /Chart\.yaml file is missing|unable to find one of 'kustomization|no YAML or JSON files were found|no state file found/;

@@ -14,8 +14,8 @@ export const kustomizeArgumentsInvalid: Rule = {
   symptom:
     'unknown flag: --enable_alpha_plugins; specify one path to kustomization.yaml; illegal flag value --load-restrictor',
   errors: {
-    usual: [/unknown flag: (?<name>--(?:enable|load)_\w+)/],
-    fix: 'Write the flags with hyphens, as in --enable-alpha-plugins and --load-restrictor LoadRestrictionsNone.',
+    usual: [/unknown flag: (?<name>--(?:enable|load)[_-][\w-]+)/],
+    fix: 'Write the flags with hyphens, as in --enable-alpha-plugins and --load-restrictor LoadRestrictionsNone. Only Kustomize 3 has them with underscores.',
   },
   example: {
     failing: { generate: ['kustomize', 'build', '--enable_alpha_plugins', '.'] },

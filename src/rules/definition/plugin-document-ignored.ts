@@ -20,7 +20,7 @@ export const pluginDocumentIgnored: Rule = {
   severity: 'warning',
   summary: 'One plugin.yaml holds several definitions, and the plugin server loads only the first.',
   symptom: 'couldn\'t find cmp-server plugin with name "x" supporting the given repository',
-  errors: { indirect: [...PLUGIN_NOT_FOUND] },
+  errors: { indirect: PLUGIN_NOT_FOUND },
   example: { failing: { files: { 'render.yaml': `${FIRST}---\n${SECOND}` } }, passing: APART },
   *definition({ definition, sidecar }) {
     // A file by itself may be a collection of samples.

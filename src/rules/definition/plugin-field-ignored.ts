@@ -5,7 +5,6 @@ import { before } from '../../model/version.ts';
 import { quote } from '../../text/quote.ts';
 import { closest } from '../../text/suggest.ts';
 import { formatPath } from '../../yaml/node.ts';
-import { NO_PLUGIN_MATCHES } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 
 const OBSOLETE = new Set(['allowConcurrency', 'lockRepo']);
@@ -27,7 +26,6 @@ export const pluginFieldIgnored: Rule = {
   severity: 'warning',
   summary: 'Argo CD silently ignores a field of plugin.yaml: it is misspelt, misplaced, obsolete or too new.',
   symptom: 'The setting has no effect, and nothing is logged.',
-  errors: { indirect: [NO_PLUGIN_MATCHES] },
   versions: 'All. parameters needs 2.6, preserveFileMode 2.7 and provideGitCreds 2.14.',
   example: {
     failing: { spec: { discover: { glob: '**/kustomization.yaml' } } },

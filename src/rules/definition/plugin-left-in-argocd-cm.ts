@@ -9,7 +9,7 @@ import { maskCredentials } from '../../text/credentials.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { valueIn } from '../../yaml/parse.ts';
 import { namedByNoApplication } from '../applications/usage.ts';
-import { LEGACY_PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
+import { LEGACY_PLUGIN_NOT_FOUND, NO_PLUGIN_MATCHES, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import { definitionText, manifest } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 
@@ -44,7 +44,7 @@ export const pluginLeftInArgocdCm: Rule = {
   summary: 'Plugins are declared under configManagementPlugins in argocd-cm, which Argo CD no longer reads.',
   symptom: "config management plugin with name 'x' is not supported; placeholders are never replaced",
   errors: {
-    possible: [LEGACY_PLUGIN_NOT_FOUND],
+    possible: [LEGACY_PLUGIN_NOT_FOUND, NO_PLUGIN_MATCHES],
     indirect: [/find cmp-server plugin with name "?(?<name>[^\s"]+)/, UNFILLED_PLACEHOLDER],
     fix: 'Serve the plugin from a sidecar.',
   },

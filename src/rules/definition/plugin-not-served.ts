@@ -1,7 +1,7 @@
 import { CONFIG_DIRECTORY } from '../../model/paths.ts';
 import { definitionLabel } from '../../model/plugin/definition.ts';
 import { quote } from '../../text/quote.ts';
-import { PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
+import { NAMED_PLUGIN_NOT_FOUND, NO_PLUGIN_MATCHES, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 
 // A plugin server loads exactly one plugin.yaml. Argo CD v3.5.1, cmpserver/plugin/config.go.
@@ -11,7 +11,8 @@ export const pluginNotServed: Rule = {
   summary: 'No sidecar reads this plugin definition, so the plugin is never registered.',
   symptom: 'could not find plugin supporting the given repository',
   errors: {
-    usual: [...PLUGIN_NOT_FOUND],
+    usual: [NAMED_PLUGIN_NOT_FOUND],
+    possible: [NO_PLUGIN_MATCHES],
     indirect: [UNFILLED_PLACEHOLDER],
     fix: 'List what is served with "cmp-guard plugins", and add a sidecar for the definition, or spec.x-sidecar to it.',
   },

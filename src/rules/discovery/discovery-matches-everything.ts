@@ -4,6 +4,7 @@ import { printers } from '../../model/run/result.ts';
 import { shell } from '../../programs/shell.ts';
 import { quote } from '../../text/quote.ts';
 import { isMalformed } from '../commands/shell-syntax.ts';
+import { NOT_ITS_KIND_OF_SOURCE } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 
 const CONSEQUENCE = 'so the plugin claims every Application that names no tool, Helm and Kustomize ones included.';
@@ -77,7 +78,10 @@ export const discoveryMatchesEverything: Rule = {
   severity: 'warning',
   summary: 'A discovery rule matches every source, or more sources than intended.',
   symptom: 'Plain Helm, Kustomize or directory Applications are rendered by the plugin, and fail with its errors.',
-  errors: { indirect: [/error generating manifests in cmp/] },
+  errors: {
+    possible: [NOT_ITS_KIND_OF_SOURCE],
+    fix: 'Narrow the discover rule, or remove it and name the plugin in its Applications.',
+  },
   example: {
     failing: { spec: { discover: { find: { command: ['echo', 'yes'] } } } },
     passing: { spec: { discover: { fileName: 'render.cue' } } },

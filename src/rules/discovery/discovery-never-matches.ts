@@ -40,7 +40,7 @@ export const discoveryNeverMatches: Rule = {
   symptom:
     'could not find plugin supporting the given repository; couldn\'t find cmp-server plugin with name "x" supporting the given repository',
   errors: {
-    usual: [...PLUGIN_NOT_FOUND],
+    usual: PLUGIN_NOT_FOUND,
     indirect: [UNFILLED_PLACEHOLDER],
     fix: 'Check that the discover rule matches the path of the Application. It must, even if the plugin is named, and a command must print something.',
   },

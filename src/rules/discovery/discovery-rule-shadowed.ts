@@ -11,7 +11,7 @@ export const discoveryRuleShadowed: Rule = {
     'A plugin has several discovery rules, and Argo CD evaluates only the first: fileName, else find.glob, else find.command. Or two plugins have the same rule, and the first by name always wins.',
   symptom: 'could not find plugin supporting the given repository',
   errors: {
-    possible: [...PLUGIN_NOT_FOUND],
+    possible: PLUGIN_NOT_FOUND,
     indirect: [UNFILLED_PLACEHOLDER],
     fix: 'Keep one of fileName, find.glob and find.command.',
   },

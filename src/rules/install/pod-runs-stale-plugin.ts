@@ -88,7 +88,7 @@ export const podRunsStalePlugin: Rule = {
   live: true,
   summary: 'A running sidecar has an older plugin.yaml than its ConfigMap. The server reads the file only at start.',
   symptom: 'A change to the plugin has no effect, or takes effect days later, at the next restart.',
-  errors: { indirect: [...PLUGIN_NOT_FOUND] },
+  errors: { indirect: PLUGIN_NOT_FOUND },
   example: { failing: runningSince('2026-01-01T00:00:00Z'), passing: runningSince('2026-03-01T00:00:00Z') },
   *sidecar({ definition, container, workload: { object } }) {
     const write = definition && object.kind === 'Pod' ? lastWrite(definition) : undefined;

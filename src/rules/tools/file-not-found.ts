@@ -22,7 +22,7 @@ export const fileNotFound: Rule = {
   summary: 'A command reads a script, or copies a file, that is not in its container.',
   symptom: "sh: 0: cannot open /scripts/render.sh: No such file; cp: cannot stat 'x': No such file or directory",
   errors: {
-    usual: [/(?:cannot|can't) (?:stat|open|access) ['"]?(?<name>[^\s'":]+)/],
+    usual: [/(?:cannot|can't) (?:stat|open|access) ['"]?(?<name>[^\s'":]+)['":]/],
     fix: 'Check that the image or a mount has the file at that path, and that no variable in the path is empty.',
   },
   example: { failing: SCRIPT, passing: { ...SCRIPT, mounts: [{ name: 'definitions', mountPath: '/scripts' }] } },

@@ -50,7 +50,9 @@ export const gpgHomeNotWritable: Rule = {
   summary: 'A hook, an init container or a plugin runs gpg where it cannot create ~/.gnupg.',
   symptom: "gpg: Fatal: can't create directory; FailedPostStartHook",
   errors: {
-    usual: [/gpg: (?:Fatal: can't create directory|failed to create temporary file|keyblock resource)/],
+    usual: [
+      /gpg: (?:Fatal: can't create directory(?: (\S+): (?:Read-only file system|Permission denied))?|failed to create temporary file|keyblock resource)/,
+    ],
     fix: 'Set GNUPGHOME to a directory on an emptyDir, or mount one on the keyring.',
   },
   example: { failing: IMPORTS, passing: { ...IMPORTS, env: { GNUPGHOME: '/tmp' } } },

@@ -40,7 +40,7 @@ export const repositoryScriptNotExecutable: Rule = {
   summary: 'A plugin executes a file of the repository, but files reach the sidecar without their execute bit.',
   symptom: 'fork/exec ./render.sh: permission denied',
   errors: {
-    usual: [/(?:fork\/exec|sh:(?: line)?(?: \d+:)?) (?<name>\.\/[^\s:]+): permission denied/],
+    usual: [/(?:fork\/exec|sh:(?: line)?(?: \d+:)?) \.\/(?<name>[^\s:]+): permission denied/],
     fix: 'Set preserveFileMode: true in the plugin, or run the script as "sh FILE".',
   },
   versions: 'All but 2.7, where every file is executable. preserveFileMode needs 2.7.',

@@ -84,7 +84,7 @@ export const variableNeverSet: Rule = {
   severity: 'warning',
   summary: 'A script reads a variable or a parameter under a name that nothing sets.',
   symptom: 'The variable is always empty.',
-  errors: { indirect: [...EMPTY_VALUE] },
+  errors: { indirect: EMPTY_VALUE },
   versions:
     'All. ARGOCD_APP_REVISION_SHORT needs 2.9, ARGOCD_APP_REVISION_SHORT_8 2.14 and ARGOCD_APP_PROJECT_NAME 3.0.',
   example: { failing: fixtureReading('VALUES_FILE'), passing: fixtureReading('PARAM_VALUES_FILE') },

@@ -20,7 +20,7 @@ export const variableNotProvided: Rule = {
     'A flag gets an empty value, or takes the next argument as its own; the newest chart is rendered in place of a pinned one.',
   errors: {
     usual: [/(?<name>(?:ARGOCD_ENV|PARAM)_\w+): (?:unbound variable|parameter (?:null or )?not set)/],
-    possible: [...EMPTY_VALUE],
+    possible: EMPTY_VALUE,
     fix: 'Set the variable in plugin.env of the Application, or give it a default in the script.',
   },
   example: {

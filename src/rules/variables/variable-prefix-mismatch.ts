@@ -33,7 +33,7 @@ export const variablePrefixMismatch: Rule = {
   summary:
     'An Application passes a value under one name and the plugin reads another. Argo CD prefixes env with ARGOCD_ENV_, and parameters with PARAM_.',
   symptom: 'The variable is empty in the plugin, and resources are rendered with a wrong name or a default.',
-  errors: { possible: [...EMPTY_VALUE], fix: 'Read a variable of plugin.env as $ARGOCD_ENV_NAME.' },
+  errors: { possible: EMPTY_VALUE, fix: 'Read a variable of plugin.env as $ARGOCD_ENV_NAME.' },
   versions: '2.4 and later for env, 2.6 and later for parameters.',
   example: { failing: fixtureReading('RELEASE'), passing: fixtureReading('ARGOCD_ENV_RELEASE') },
   *source({ source, plugin: selected, installation }) {

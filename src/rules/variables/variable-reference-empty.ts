@@ -17,7 +17,7 @@ export const variableReferenceEmpty: Rule = {
     'A plugin value refers to another source, or to a variable that Argo CD does not expand. Only the ARGOCD_APP_ and KUBE_ variables expand there.',
   symptom: 'open /live.yaml: no such file or directory; a value that loses everything after a $',
   errors: {
-    possible: [/open (?<written>\/[^\s:]+\.(?:ya?ml|json)): no such file or directory/],
+    possible: [/open (?<written>(?:\/[\w-]+)+\.(?:ya?ml|json)): no such file or directory/],
     fix: 'Keep the file in the source that the plugin renders, and write $$ for a literal $ in plugin.env.',
   },
   example: { failing: withEnvValue('$values/live.yaml'), passing: withEnvValue('live.yaml') },

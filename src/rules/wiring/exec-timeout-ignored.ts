@@ -34,7 +34,7 @@ export const execTimeoutIgnored: Rule = {
   severity: 'info',
   summary: `${VARIABLE} does not give a plugin more time. The caller's deadline does.`,
   symptom: 'rpc error: code = DeadlineExceeded; signal: killed after 60 seconds',
-  errors: { possible: [/DeadlineExceeded|context deadline exceeded|failed signal: (?:killed|terminated)/] },
+  errors: { possible: [/DeadlineExceeded|failed signal: (?:killed|terminated)/] },
   versions: '2.3 and later.',
   example: { failing: FIVE_MINUTES, passing: { ...FIVE_MINUTES, objects: [DEADLINES] } },
   *workload({ sidecars, repoServer, version }) {

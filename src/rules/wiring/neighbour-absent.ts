@@ -1,6 +1,5 @@
 import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import type { Reference } from '../../model/pod/reference.ts';
-import { REPO_SERVER_UNREACHABLE } from '../error-patterns.ts';
 import { manifest } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
@@ -25,7 +24,6 @@ export const neighbourAbsent: Rule = {
   symptom: 'configmap "x" not found; CreateContainerConfigError',
   errors: {
     usual: [/(?:configmap|secret|serviceaccount) "(?<name>[^"]+)" not found/],
-    indirect: [REPO_SERVER_UNREACHABLE],
     fix: 'Create it in the namespace of the repo-server, or correct its name.',
   },
   example: { failing: SETTINGS, passing: { ...SETTINGS, objects: [manifest('ConfigMap', 'settings', { data: {} })] } },

@@ -38,7 +38,7 @@ export const pluginFileMissing: Rule = {
   symptom: 'read /home/argocd/cmp-server/config/plugin.yaml: is a directory; plugin.yaml: no such file or directory',
   errors: {
     usual: [/\/plugin\.yaml: (?:is a directory|no such file or directory)/],
-    indirect: [...SIDECAR_DOWN],
+    indirect: SIDECAR_DOWN,
     fix: 'Mount the ConfigMap at /home/argocd/cmp-server/config/plugin.yaml, with a subPath that is one of its keys.',
   },
   repairs:

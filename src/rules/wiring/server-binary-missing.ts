@@ -17,7 +17,7 @@ export const serverBinaryMissing: Rule = {
     'exec: "/var/run/argocd/argocd-cmp-server": stat /var/run/argocd/argocd-cmp-server: no such file or directory; RunContainerError',
   errors: {
     usual: [/argocd-cmp-server"?: (?:no such file or directory|not found|executable file not found)/],
-    indirect: [...SIDECAR_DOWN],
+    indirect: SIDECAR_DOWN,
     fix: 'Mount the volume var-files at /var/run/argocd in the sidecar, and keep the init container copyutil.',
   },
   repairs: 'A mount of the volume that the pod copies the binary into.',

@@ -21,7 +21,7 @@ export const serverCommandInvalid: Rule = {
   summary: "The sidecar's command does not start the plugin server, or gives it a flag that it refuses.",
   symptom:
     'Error: unknown flag; not a valid logrus Level; Unknown log format; Usage: tini [OPTIONS] PROGRAM; CrashLoopBackOff',
-  errors: { indirect: [...SIDECAR_DOWN] },
+  errors: { indirect: SIDECAR_DOWN },
   example: {
     failing: { sidecar: { args: ['--log-level=debug'] } },
     passing: { sidecar: { args: ['--loglevel=debug'] } },

@@ -17,7 +17,7 @@ export const serverTooOld: Rule = {
   symptom: 'unknown method CheckPluginConfiguration for service plugin.ConfigManagementPluginService',
   errors: {
     usual: [/unknown method CheckPluginConfiguration/],
-    indirect: [...PLUGIN_NOT_FOUND],
+    indirect: PLUGIN_NOT_FOUND,
     fix: 'Start /var/run/argocd/argocd-cmp-server, which copyutil takes from the image of the repo-server.',
   },
   versions: 'A repo-server of 2.13 or later, with a plugin server before 2.13.',

@@ -14,7 +14,11 @@ export const sidecarMisplaced: Rule = {
   summary:
     'The plugin server is not a sidecar of the repo-server: it runs in another component, or as an init container.',
   symptom: 'volumeMounts[0].name: Not found: "var-files"; the Pod stays in Init',
-  errors: { indirect: [...PLUGIN_NOT_FOUND] },
+  errors: {
+    possible: [/volumeMounts\[\d+\]\.name: Not found: "(?<written>[^"]+)"/],
+    indirect: PLUGIN_NOT_FOUND,
+    fix: 'Add the sidecar to the containers of the repo-server.',
+  },
   example: { failing: { main: API_SERVER }, passing: {} },
   *workload(workload) {
     const { wrongHost, sidecars, components } = workload;

@@ -27,10 +27,6 @@ export const socketNameCollision: Rule = {
   severity: 'error',
   summary: 'Two sidecars serve plugins of the same name and version, so one replaces the socket of the other.',
   symptom: 'Applications are rendered by the wrong plugin, and which one changes with each restart.',
-  errors: {
-    usual: [/(?:share|listen on) (?:one|the same) socket|\.sock: bind: address already in use/],
-    fix: 'Give each plugin a name of its own.',
-  },
   example: { failing: secondSidecar('render'), passing: secondSidecar('charts') },
   *workload({ sidecars }) {
     const owners = new Map<string, Plugin>();

@@ -17,7 +17,7 @@ export const socketNameInvalid: Rule = {
   summary: "The plugin's name and version give a socket path that cannot be bound.",
   symptom:
     'listen unix /home/argocd/cmp-server/plugins/x.sock: bind: invalid argument; bind: no such file or directory',
-  errors: { indirect: [...SIDECAR_DOWN] },
+  errors: { indirect: SIDECAR_DOWN },
   example: { failing: { spec: { version: 'release/1' } }, passing: { spec: { version: 'release-1' } } },
   *plugin(plugin) {
     const { spec, sidecar } = plugin;

@@ -32,7 +32,7 @@ export const socketNotShared: Rule = {
       /\.sock: bind: (?:no such file or directory|read-only file system|permission denied)/,
       /failed to list all plugins in dir/,
     ],
-    possible: [...PLUGIN_NOT_FOUND],
+    possible: PLUGIN_NOT_FOUND,
     indirect: [REPO_SERVER_UNREACHABLE, UNFILLED_PLACEHOLDER],
     fix: 'Mount the volume plugins at /home/argocd/cmp-server/plugins in both the sidecar and the repo-server.',
   },

@@ -23,7 +23,7 @@ export const workdirNotWritable: Rule = {
   symptom: 'unlinkat /tmp/_cmp_server: read-only file system; mkdir x: read-only file system',
   errors: {
     usual: [/\/_cmp_server"?: (?:read-only file system|permission denied)/],
-    indirect: [...SIDECAR_DOWN],
+    indirect: SIDECAR_DOWN,
     fix: 'Mount an emptyDir of its own on /tmp in the sidecar.',
   },
   versions: '2.4 and later.',
