@@ -123,9 +123,9 @@ const SOURCES: readonly RuntimeCause[] = [
     usual: [
       /(?:execution|parse) error at \(|YAML parse error on|template: (\S+) executing|values don't meet the specifications/,
       NOT_ITS_KIND_OF_SOURCE,
-      /app path does not exist/,
+      /app path does not exist|could not read YAML\/JSON files/,
     ],
-    possible: [/accumulating resources|could not read YAML\/JSON files/],
+    possible: [/accumulating resources|chart (\S+ )?(version \S+ )?not found in/],
     owner: 'application',
     message: "The Application's own files do not render, or are not at its path.",
     fix: 'Run the same command in a checkout, at the path and revision of the Application. If this plugin should not render it, narrow its discover rule.',
@@ -144,6 +144,18 @@ const SOURCES: readonly RuntimeCause[] = [
     owner: 'platform',
     message: 'The Git server refuses the login, or its host key is not known.',
     fix: "Check the repository's credentials and argocd-ssh-known-hosts-cm. A plugin that calls git needs provideGitCreds, or credentials of its own.",
+  },
+  {
+    usual: [/(?:is|are) not permitted in project/],
+    owner: 'platform',
+    message: "The Application's project does not allow that repository, destination or kind.",
+    fix: 'Add it to the AppProject, or use one that the project allows.',
+  },
+  {
+    possible: [/error running find command/],
+    owner: 'platform',
+    message: 'A discover command failed. Argo CD logs that as an error, and takes it for no match.',
+    fix: 'If the plugin should match, run the command in the directory of the source. If not, let it exit with 0 and print nothing.',
   },
   {
     usual: [/No user exists for uid/],

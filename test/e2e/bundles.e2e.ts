@@ -1,7 +1,8 @@
-// `--bundles` and `--long`: no bundle that really works may get an error.
+// `--bundles` and `--long`: no bundle that really works may get an error, and `why` must know the faults' errors.
 import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { REAL_ERRORS, why } from '../diagnosis/support.ts';
 import { check, errorsIn } from './bundles/check.ts';
 import { observe } from './bundles/observe.ts';
 import { type Result, score } from './bundles/score.ts';
@@ -37,4 +38,11 @@ test.concurrent.for<string>(files)('%s has no false error', async (file, { expec
 
   const falseErrors = result.outcome === 'works' ? errorsIn(findings) : [];
   expect(falseErrors).toEqual([]);
+
+  // test/diagnosis holds the counts on recorded texts. This shows that today's text gets the same answers.
+  const recorded = REAL_ERRORS[/cases\/faults\/([^/]+)\/broken\.yaml$/.exec(file)?.[1] ?? ''];
+  if (!recorded) return;
+  expect((await why(result.error ?? '', file)).rules[0]).toBe(recorded.rule);
+  const isAmongFirstThree = async (error = '') => (await why(error)).rules.slice(0, 3).includes(recorded.rule);
+  expect(await isAmongFirstThree(result.error)).toBe(await isAmongFirstThree(recorded.error));
 });

@@ -122,7 +122,7 @@ export const outputNotManifests: Rule = {
     usual: [
       /failed to unmarshal manifest/,
       /failed to convert CMP manifests to unstructured objects/,
-      /Object 'Kind' is missing/,
+      /(?:^|JSON: )Object 'Kind' is missing/,
     ],
     fix: 'Send all that is no manifest to standard error, with >&2, or move that step to init.',
   },
