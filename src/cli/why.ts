@@ -1,6 +1,6 @@
 import { diagnose, type Diagnosis } from '../diagnosis/diagnosis.ts';
 import { readFailure } from '../diagnosis/failure.ts';
-import { byUrgency, type Suspect, suspectOf } from '../diagnosis/suspect.ts';
+import { byUrgency, discoverableIn, type Findings, NO_FINDINGS, suspectOf } from '../diagnosis/suspect.ts';
 import { type Engine, withoutRepeats } from '../engine/engine.ts';
 import { findingsOnStockRepoServer } from '../engine/stock-preview.ts';
 import { withSidecars } from '../engine/workload-plan.ts';
@@ -43,7 +43,7 @@ async function readErrorText(argument: string): Promise<string> {
   return text;
 }
 
-export function suspectsIn(engine: Engine, bundle: Bundle): { suspects: Suspect[]; judged: number } {
+export function findingsIn(engine: Engine, bundle: Bundle): Findings & { judged: number } {
   const evaluations = bundle.scopes.map(({ targets, reader }) => {
     const stored = withSidecars(engine, targets, reader);
     return engine.evaluate('check', stored.targets, stored.reader);
@@ -56,7 +56,11 @@ export function suspectsIn(engine: Engine, bundle: Bundle): { suspects: Suspect[
     )
     .sort(([a], [b]) => byUrgency(a, b))
     .map(([finding, context]) => suspectOf(finding, withFilePosition(finding, bundle, false), context));
-  return { suspects, judged: evaluations.reduce((sum, { judged }) => sum + judged, 0) };
+  return {
+    suspects,
+    discoverable: evaluations.flatMap(({ context }) => discoverableIn(context)),
+    judged: evaluations.reduce((sum, { judged }) => sum + judged, 0),
+  };
 }
 
 async function fromText(engine: Engine, error: string, paths: readonly string[], flags: WhyFlags): Promise<Diagnosis> {
@@ -69,11 +73,11 @@ async function fromText(engine: Engine, error: string, paths: readonly string[],
   ];
   if (paths.length === 0) {
     const notes = ['The text alone confirms nothing. Add the paths of your manifests, or run "cmp-guard why APP".'];
-    return diagnose(observations, [], { notes });
+    return diagnose(observations, NO_FINDINGS, { notes });
   }
   const { bundle } = await loadBundle(paths, flags, exclusionOf(engine.config.exclude ?? []));
-  const { result, unreadImages } = await settleImages(flags, (addImages) => suspectsIn(engine, addImages(bundle)));
-  return diagnose(observations, result.suspects, {
+  const { result, unreadImages } = await settleImages(flags, (addImages) => findingsIn(engine, addImages(bundle)));
+  return diagnose(observations, result, {
     notes: result.judged === 0 ? ['The files hold no repo-server, plugin or Application.'] : [],
     notChecked: [...bundle.unreadable, ...bundle.sourceMap.omissions, ...unreadImages],
   });

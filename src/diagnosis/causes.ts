@@ -2,13 +2,14 @@
 
 import { CATALOG } from '../engine/catalog.ts';
 import type { Diagnostic } from '../engine/finding.ts';
+import { PLUGIN_NOT_FOUND } from '../rules/error-patterns.ts';
 import type { RuleDescription } from '../rules/rule.ts';
 import { listed, printable, quote } from '../text/quote.ts';
 import type { Failure } from './failure.ts';
 import { bearsOut } from './fit.ts';
 import { RUNTIME_CAUSES } from './runtime-causes.ts';
-import { byStrength, type Sign, signsIn, signsOf, type Strength } from './signs.ts';
-import type { Owner, Suspect } from './suspect.ts';
+import { byStrength, declaredPatterns, type Sign, signsIn, signsOf } from './signs.ts';
+import type { Findings, Owner, Suspect } from './suspect.ts';
 
 /** Its texts are masked, and hold no control character but the line breaks of `fix`. */
 export interface Cause {
@@ -56,14 +57,23 @@ function guessOf(rule: RuleDescription): Cause {
 }
 
 function runtimeCauses({ text }: Failure): Ranked[] {
-  return RUNTIME_CAUSES.flatMap(({ usual = [], possible = [], owner, message, fix }): Ranked[] => {
-    const patterns = [
-      ...usual.map(({ source }): [Strength, string] => ['usual', source]),
-      ...possible.map(({ source }): [Strength, string] => ['possible', source]),
-    ];
-    const [sign] = signsIn(text, patterns);
+  return RUNTIME_CAUSES.flatMap(({ owner, message, fix, ...patterns }): Ranked[] => {
+    const [sign] = signsIn(text, declaredPatterns(patterns));
     return sign ? [[sign, { rule: null, confirmed: false, owner, message, fix }]] : [];
   });
+}
+
+/** A plugin that is named must match too. Argo CD v3.5.1, util/app/discovery/discovery.go (cmpSupports). */
+function unmatchedDiscovery({ text, plugin }: Failure, discoverable: readonly string[]): Ranked[] {
+  const [sign] = signsIn(text, declaredPatterns({ usual: PLUGIN_NOT_FOUND }));
+  const asked = [...new Set(discoverable)].filter((name) => name === (plugin ?? name));
+  if (!sign || asked.length === 0) return [];
+  const message = printable(
+    `The directory of the source may not match the discover rule of ${listed(asked.map(quote), 'or')}.`,
+  );
+  const fix =
+    'Correct the path, or add the file that the rule looks for. A plugin with no discover rule renders any source that names it.';
+  return [[sign, { rule: null, confirmed: false, owner: 'application', message, fix }]];
 }
 
 /** Among equal signs, a rule that has some finding comes first, and then what an Application can get wrong. */
@@ -72,11 +82,14 @@ function inOrder(ranked: readonly Ranked[], reported: ReadonlySet<string | null>
   return ranked.toSorted(([a, x], [b, y]) => byStrength(a, b) || rankOf(x) - rankOf(y)).map(([, cause]) => cause);
 }
 
-/** Empty when the text is of no known kind. `suspects` are the most urgent first. */
-export function causesOf(failure: Failure, suspects: readonly Suspect[]): Cause[] {
+/** Empty when the text is of no known kind. */
+export function causesOf(failure: Failure, { suspects, discoverable }: Findings): Cause[] {
   const signs = new Map(CATALOG.map((rule) => [rule.id, signsOf(rule, failure)]));
   const confirmed = suspects.flatMap((suspect): Ranked[] => {
-    const sign = signs.get(suspect.diagnostic.rule)?.find((each) => bearsOut(suspect, each, failure));
+    const all = signs.get(suspect.diagnostic.rule) ?? [];
+    // Where a sign names what failed, one that names nothing must not confirm a finding about something else.
+    const naming = all.filter(({ name, written }) => (name ?? written) !== undefined);
+    const sign = (naming.length > 0 ? naming : all).find((each) => bearsOut(suspect, each, failure));
     return sign ? [[sign, causeOfFinding(suspect, true)]] : [];
   });
   const runtime = runtimeCauses(failure);
@@ -92,5 +105,8 @@ export function causesOf(failure: Failure, suspects: readonly Suspect[]): Cause[
   if (fitting.length > 0)
     return [...inOrder(fitting), ...inOrder(runtime.filter(([{ strength }]) => strength === 'usual'))];
   const reported = new Set(suspects.map(({ diagnostic }) => diagnostic.rule));
-  return inOrder([...runtime, ...guesses], reported).slice(0, MOST_GUESSES);
+  return inOrder([...unmatchedDiscovery(failure, discoverable), ...runtime, ...guesses], reported).slice(
+    0,
+    MOST_GUESSES,
+  );
 }

@@ -7,7 +7,7 @@ import type { Failure } from './failure.ts';
 import { isElsewhere } from './fit.ts';
 import { matchOf } from './pattern.ts';
 import { CACHED_ERROR } from './runtime-causes.ts';
-import type { Suspect } from './suspect.ts';
+import { type Findings, NO_FINDINGS, type Suspect } from './suspect.ts';
 
 /** An error, and where it was seen. */
 export interface Observation {
@@ -66,16 +66,16 @@ function mayMatter(suspect: Suspect, own: readonly Observation[]): boolean {
 
 export function diagnose(
   observations: readonly Observation[],
-  suspects: readonly Suspect[],
+  findings: Findings,
   { notes = [], notChecked = [] }: Partial<Pick<Diagnosis, 'notes' | 'notChecked'>> = {},
 ): Diagnosis {
   const about = (which: Observation['about']): Observation[] => observations.filter((each) => each.about === which);
   const own = about('application');
-  const ofApplication = own.flatMap(({ failure }) => causesOf(failure, suspects));
-  const ofPod = about('pod').flatMap(({ failure }) => causesOf(failure, suspects));
+  const ofApplication = own.flatMap(({ failure }) => causesOf(failure, findings));
+  const ofPod = about('pod').flatMap(({ failure }) => causesOf(failure, findings));
   const ofLogs = ofApplication.some(({ confirmed }) => confirmed)
     ? []
-    : about('log').flatMap(({ failure }) => causesOf(failure, []));
+    : about('log').flatMap(({ failure }) => causesOf(failure, NO_FINDINGS));
   const confirmedFirst = (causes: Cause[]): Cause[] => causes.sort((a, b) => Number(b.confirmed) - Number(a.confirmed));
   // A Pod that is in trouble does not explain an error that a running plugin gave.
   const explained = pointsToPod(own)
@@ -83,7 +83,7 @@ export function diagnose(
     : [...confirmedFirst(ofApplication), ...ofPod.map((cause) => ({ ...cause, confirmed: false })), ...ofLogs];
   const unrelated = explained.some(({ confirmed }) => confirmed)
     ? []
-    : suspects
+    : findings.suspects
         .filter((suspect) => explained.some(({ rule }) => rule === suspect.diagnostic.rule) || mayMatter(suspect, own))
         .slice(0, MOST_UNRELATED)
         .map((suspect) => causeOfFinding(suspect, false));

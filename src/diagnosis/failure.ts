@@ -120,7 +120,7 @@ export function readFailure(pasted: string): Failure {
     message,
     command,
     status,
-    program: command && programOf(command),
+    program: command ? programOf(command) : text.includes('<path:') ? 'argocd-vault-plugin' : undefined,
     plugin:
       firstGroup(text, /plugin with name ["']?([\w.-]{1,253})/, /not supported\. plugin name ([\w.-]{1,253})/) ??
       (sockets.size === 1 ? [...sockets][0] : undefined),

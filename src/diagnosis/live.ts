@@ -29,6 +29,8 @@ interface Route {
   plugins: string[] | undefined;
   /** The containers that serve those. */
   sidecars: string[];
+  /** The names of the served plugins that have a discovery rule. */
+  discoverable: string[];
   /** The Pods of the repo-servers, those that are not ready first. */
   pods: Workload[];
 }
@@ -51,7 +53,12 @@ function routeOf(application: KubeObject, context: AnalysisContext, namespace: s
     .flatMap((pod) => withinLimits(() => context.workload(pod)) ?? [])
     .filter(({ repoServer }) => repoServer)
     .sort((a, b) => Number(isReady(a.object)) - Number(isReady(b.object)));
-  return { plugins, sidecars: serving.map(({ container }) => container.name), pods: pods.slice(0, MOST_PODS) };
+  return {
+    plugins,
+    discoverable: installation.discoverable.map(({ spec }) => spec.fullName),
+    sidecars: serving.map(({ container }) => container.name),
+    pods: pods.slice(0, MOST_PODS),
+  };
 }
 
 async function examine(
@@ -131,7 +138,7 @@ export async function diagnoseApplication(
     coverage.listedAll && route.pods.length === 0 ? [`Namespace ${namespace} has no Pod of a repo-server.`] : [];
   return diagnose(
     [...own, ...silent, ...ofPods, ...ofLogs],
-    suspects.filter((suspect) => concerns(suspect, route, ofPods)),
+    { suspects: suspects.filter((suspect) => concerns(suspect, route, ofPods)), discoverable: route.discoverable },
     {
       notes: [...notesOn(application, route, own.length > 0), ...noPod],
       notChecked: [...coverage.notChecked, ...notChecked, ...reader.notChecked].map((line) =>

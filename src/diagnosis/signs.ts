@@ -1,6 +1,6 @@
 // Finds the rules that an error text points to.
 
-import type { RuleDescription } from '../rules/rule.ts';
+import type { ErrorPatterns, RuleDescription } from '../rules/rule.ts';
 import type { Failure } from './failure.ts';
 import { type Match, matchOf, patternOfQuote } from './pattern.ts';
 
@@ -15,28 +15,40 @@ export interface Sign extends Match {
 
 /** What the system or a flag parser says about many different faults. */
 const VAGUE =
-  /^(?:exit status \d+|(?:Init:)?CrashLoopBackOff|ContainerCreating|\w+Container\w*Error|(?:bind: )?no such file or directory|permission denied|read-only file system|(?:is|not) a directory|(?:Error: )?unknown (?:flag|command)|40\d [\w ]+|Duplicate value|invalid release name|is not a valid regular expression)$/i;
+  /^(?:exit status \d+|(?:Init:)?CrashLoopBackOff|ContainerCreating|\w+Container\w*Error|(?:bind: )?no such file or directory|permission denied|read-only file system|(?:is|not) a directory|(?:Error: )?unknown (?:flag|command)|40\d [\w ]+|Syntax error: "\(" unexpected|Duplicate value|invalid release name|is not a valid regular expression)$/i;
 
-/** Each pattern of a rule, with its strength. */
-export function patternsOf({ symptom, errors = {} }: RuleDescription): [Strength, string][] {
-  const declared = (['usual', 'possible', 'indirect'] as const).flatMap((strength) =>
-    (errors[strength] ?? []).map(({ source }): [Strength, string] => [strength, source]),
+export interface Pattern {
+  strength: Strength;
+  source: string;
+  name?: string;
+}
+
+export function declaredPatterns(errors: ErrorPatterns): Pattern[] {
+  return (['usual', 'possible', 'indirect'] as const).flatMap((strength) =>
+    (errors[strength] ?? []).map((each) =>
+      each instanceof RegExp
+        ? { strength, source: each.source }
+        : { strength, source: each.pattern.source, name: each.name },
+    ),
   );
+}
+
+export function patternsOf({ symptom, errors = {} }: RuleDescription): Pattern[] {
   const quotes = symptom
     .split('; ')
-    .map((quote): [Strength, string] => [VAGUE.test(quote) ? 'vague' : 'quoted', patternOfQuote(quote)]);
-  return [...declared, ...quotes];
+    .map((quote): Pattern => ({ strength: VAGUE.test(quote) ? 'vague' : 'quoted', source: patternOfQuote(quote) }));
+  return [...declaredPatterns(errors), ...quotes];
 }
 
 export function byStrength(a: Sign, b: Sign): number {
   return STRENGTHS.indexOf(a.strength) - STRENGTHS.indexOf(b.strength) || b.weight - a.weight;
 }
 
-export function signsIn(text: string, patterns: readonly [Strength, string][]): Sign[] {
+export function signsIn(text: string, patterns: readonly Pattern[]): Sign[] {
   return patterns
-    .flatMap(([strength, source]) => {
+    .flatMap(({ strength, source, name }) => {
       const match = matchOf(source, text);
-      return match ? [{ ...match, strength }] : [];
+      return match ? [{ ...match, strength, name: name ?? match.name }] : [];
     })
     .sort(byStrength);
 }

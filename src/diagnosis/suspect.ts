@@ -31,6 +31,22 @@ export interface Suspect {
   written: string;
 }
 
+/** What the manifests or the cluster show. */
+export interface Findings {
+  /** The most urgent first. */
+  suspects: readonly Suspect[];
+  /** The names of the served plugins that have a discovery rule. */
+  discoverable: readonly string[];
+}
+
+export const NO_FINDINGS: Findings = { suspects: [], discoverable: [] };
+
+export function discoverableIn(context: AnalysisContext): string[] {
+  return [...new Set(context.targets.filter(isWorkload).map(({ namespace }) => namespace))]
+    .flatMap((namespace) => context.installation(namespace).discoverable)
+    .map(({ spec }) => spec.fullName);
+}
+
 function traitsOf(spec: PluginSpec, plugin?: Plugin): PluginTraits {
   return {
     name: spec.fullName,

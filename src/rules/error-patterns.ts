@@ -41,3 +41,12 @@ export const EMPTY_VALUE = [
 /** A tool was started in a directory that is not meant for it. */
 export const NOT_ITS_KIND_OF_SOURCE =
   /Chart\.yaml file is missing|unable to find one of 'kustomization|no YAML or JSON files were found|no state file found/;
+
+// argocd-vault-plugin v1.18.1, pkg/config/config.go. The texts are the same for a wrong value and for none.
+export const UNSUPPORTED_SETTING = [
+  { pattern: /Must provide a supported Vault Type/, name: 'AVP_TYPE' },
+  { pattern: /Must provide a supported Authentication Type/, name: 'AVP_AUTH_TYPE' },
+];
+
+/** Where Vault's client goes when it has no address. */
+export const LOCAL_VAULT_REFUSES = /(?:127\.0\.0\.1|\[::1\]|localhost):8200: (?:connect: )?connection refused/;

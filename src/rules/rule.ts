@@ -68,6 +68,9 @@ export type Hook = keyof Subjects;
 
 export type Hooks = { [H in Hook]?: (subject: Subjects[H], context: AnalysisContext) => Iterable<Report> };
 
+/** `name` stands in for that group, where the text means a name and does not spell it. */
+export type ErrorPattern = RegExp | { pattern: RegExp; name: string };
+
 /**
  * The run-time texts by which `why` knows a fault, beyond the quotes of `symptom`. They run on RE2, without regard to
  * case, against one line. A finding bears an error out only if it mentions what the group `name` matched. For the group
@@ -75,11 +78,11 @@ export type Hooks = { [H in Hook]?: (subject: Subjects[H], context: AnalysisCont
  */
 export interface ErrorPatterns {
   /** Texts that most often mean this fault. */
-  usual?: readonly RegExp[];
+  usual?: readonly ErrorPattern[];
   /** Texts that this fault shares with likelier ones. */
-  possible?: readonly RegExp[];
+  possible?: readonly ErrorPattern[];
   /** Texts that point to this fault only when there is a finding. */
-  indirect?: readonly RegExp[];
+  indirect?: readonly ErrorPattern[];
   /** What to do when there is only the text. */
   fix?: string;
 }

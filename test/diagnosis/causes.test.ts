@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { compile } from '../../src/diagnosis/pattern.ts';
 import { RUNTIME_CAUSES } from '../../src/diagnosis/runtime-causes.ts';
-import { patternsOf, signsIn } from '../../src/diagnosis/signs.ts';
+import { declaredPatterns, patternsOf, signsIn } from '../../src/diagnosis/signs.ts';
 import { CATALOG } from '../../src/engine/catalog.ts';
 import { type Fixture, renderYaml } from '../../src/rules/examples/fixture.ts';
 import { folderOf } from '../support/cli.ts';
@@ -13,11 +13,8 @@ const notFound = (name: string) =>
   `couldn't find cmp-server plugin with name "${name}" supporting the given repository`;
 
 test('RE2 accepts every pattern, and none matches an empty text', () => {
-  const sources = [
-    ...CATALOG.flatMap(patternsOf).map(([, source]) => source),
-    ...RUNTIME_CAUSES.flatMap(({ usual = [], possible = [] }) => [...usual, ...possible]).map(({ source }) => source),
-  ];
-  expect(sources.filter((source) => compile(source).test(''))).toEqual([]);
+  const patterns = [...CATALOG.flatMap(patternsOf), ...RUNTIME_CAUSES.flatMap(declaredPatterns)];
+  expect(patterns.filter(({ source }) => compile(source).test(''))).toEqual([]);
 });
 
 test('a rule with no patterns of its own is known by the quotes of its symptom', () => {
@@ -57,6 +54,20 @@ describe('a finding confirms only the error that it fits', () => {
       'path-not-writable',
       "mkdir: cannot create directory '/opt/out': Permission denied",
       "mkdir: cannot create directory '/srv/cache': Permission denied",
+    ],
+    [
+      'setting',
+      { generate: 'argocd-vault-plugin generate .', tools: ['argocd-vault-plugin'] },
+      'avp-setting-missing',
+      'Must provide a supported Vault Type, received',
+      'AVP_K8S_ROLE cannot be empty when using Kubernetes Auth',
+    ],
+    [
+      'way of choosing a plugin',
+      asksForOld,
+      'plugin-name-unknown',
+      notFound('old'),
+      'could not find plugin supporting the given repository',
     ],
     ['plugin', asksForOld, 'plugin-name-unknown', notFound('old'), notFound('older')],
     ['Application', asksForOld, 'plugin-name-unknown', fromApplication('shop'), fromApplication('blog')],
@@ -125,6 +136,14 @@ test.each(['the moon is in the wrong phase', 'exit status 1', 'open x: permissio
     expect(await why(wrapped(message))).toMatchObject({ recognised: false, causes: [], errors: [{ message }] });
   },
 );
+
+test('a plugin that is served and yet not found has a discover rule that does not match', async () => {
+  const files = filesOf({ spec: { discover: { fileName: 'helmfile.yaml' } } });
+  const cause = { rule: null, confirmed: false, message: expect.stringContaining('discover rule of "render"') };
+  expect((await why(notFound('render'), files)).causes[0]).toMatchObject(cause);
+  expect((await why('could not find plugin supporting the given repository', files)).causes[0]).toMatchObject(cause);
+  expect((await why(notFound('other'), files)).rules[0]).toBe('plugin-name-unknown');
+});
 
 test('the words of a script are not taken for its error', async () => {
   const { causes } = await why(wrapped('`sh -c "render || echo helm: command not found"` failed exit status 3: odd'));

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { buildEngine } from '../../src/cli/configuration.ts';
 import { loadBundle } from '../../src/cli/files.ts';
-import { suspectsIn } from '../../src/cli/why.ts';
+import { findingsIn } from '../../src/cli/why.ts';
 import { diagnose } from '../../src/diagnosis/diagnosis.ts';
 import { readFailure } from '../../src/diagnosis/failure.ts';
+import { NO_FINDINGS } from '../../src/diagnosis/suspect.ts';
 
 const engine = buildEngine({});
 
@@ -14,8 +15,8 @@ export const REAL_ERRORS: Record<string, { rule: string; error: string }> = JSON
 
 /** What `why --error` answers, without starting a process. */
 export async function why(text: string, ...paths: string[]) {
-  const suspects = paths.length > 0 ? suspectsIn(engine, (await loadBundle(paths, {})).bundle).suspects : [];
-  const diagnosis = diagnose([{ origin: 'Error', failure: readFailure(text), about: 'application' }], suspects);
+  const findings = paths.length > 0 ? findingsIn(engine, (await loadBundle(paths, {})).bundle) : NO_FINDINGS;
+  const diagnosis = diagnose([{ origin: 'Error', failure: readFailure(text), about: 'application' }], findings);
   const { causes } = diagnosis;
   return {
     ...diagnosis,

@@ -89,7 +89,7 @@ export const pluginNameUnknown: Rule = {
       LEGACY_PLUGIN_NOT_FOUND,
       /dial unix \S*\/plugins\/(\S+)\.sock: connect: no such file/,
     ],
-    indirect: [NO_PLUGIN_MATCHES],
+    indirect: [{ pattern: NO_PLUGIN_MATCHES, name: 'discovery' }],
     fix: 'Compare plugin.name with the names that "cmp-guard plugins" lists.',
   },
   versions: 'All. A sidecar can be named from 2.6 on; a plugin in argocd-cm up to 2.7.',

@@ -14,7 +14,9 @@ export const failureSwallowed: Rule = {
   severity: 'info',
   summary: 'A script goes on after a step fails, so the real error is lost.',
   symptom: 'A later, misleading error, such as "found in Chart.yaml, but missing in charts/ directory".',
-  errors: { possible: [/found in Chart\.yaml, but missing in charts/] },
+  errors: {
+    possible: ['dep', 'dependency'].map((name) => ({ pattern: /found in Chart\.yaml, but missing in charts/, name })),
+  },
   example: { failing: init('helm dependency build || true'), passing: init('helm dependency build') },
   *run(run) {
     const download = run.container.isInit

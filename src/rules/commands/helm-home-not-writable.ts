@@ -26,7 +26,7 @@ export const helmHomeNotWritable: Rule = {
   errors: {
     usual: [
       /(?:open|mkdir) \/\.(?:cache|config)\/helm(\S*): (?:no such file or directory|permission denied|read-only file system)/,
-      /\/\.(?:cache|config)(?:\/helm(\S*))?: (?:permission denied|read-only file system)/,
+      /(?:mkdir (?:\/home\/\w+)?)?\/\.(?:cache|config)(?:\/helm(\S*))?: (?:permission denied|read-only file system)/,
     ],
     indirect: [/no cached repo/],
     fix: 'Set HELM_CACHE_HOME, HELM_CONFIG_HOME and HELM_DATA_HOME in the sidecar to directories on an emptyDir.',

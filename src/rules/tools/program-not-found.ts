@@ -143,7 +143,11 @@ export const programNotFound: Rule = {
       /(?<name>\S+) (?:must be|is not) (?:available|installed|found) (?:and )?(?:on|in) (?:the |your )?\$?PATH/,
       /env: (?:can't execute )?'?(?<name>[^\s:']+)'?: No such file/,
     ],
-    possible: [/fork\/exec (?<name>[^\s:]+): no such file or directory/, /exit status 127/],
+    possible: [
+      /fork\/exec (?<name>[^\s:]+): no such file or directory/,
+      /exec: "(?<name>[^\s"]+)(.*?)": executable file not found/,
+      /exit status 127/,
+    ],
     fix: 'Put the program on the PATH of the sidecar: in its image, or from an init container through a volume. Check that the name is that of a program.',
   },
   repairs:

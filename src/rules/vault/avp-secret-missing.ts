@@ -12,6 +12,7 @@ export const avpSecretMissing: Rule = {
   symptom: 'secrets "x" not found; secrets "x" is forbidden, in the namespace "argocd"',
   errors: {
     usual: [/secrets "(?<name>[^"]+)" not found/],
+    possible: [/secrets "(?<name>[^"]+)" is forbidden(.{0,300}?)in the namespace "argocd"/],
     fix: 'Create the Secret, or write -s NAMESPACE:NAME. A bare name is looked for in the namespace argocd.',
   },
   example: {

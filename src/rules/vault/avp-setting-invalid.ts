@@ -10,6 +10,7 @@ import type { VaultUse } from '../../programs/vault-settings.ts';
 import { assumedUnless } from '../../text/evidence.ts';
 import { listed, quote } from '../../text/quote.ts';
 import { vaultFixture } from '../examples/vault.ts';
+import { UNSUPPORTED_SETTING } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
 import { notOverridden, settingHooks, settingRef, shownValue, vaultUseEvidence } from './settings.ts';
@@ -78,7 +79,11 @@ export const avpSettingInvalid: Rule = {
   symptom:
     'Must provide a supported Vault Type; Must provide a supported Authentication Type; Unsupported kvVersion specified; is not a valid regular expression',
   errors: {
-    usual: [/Must provide a supported (?:Vault|Authentication) Type, received \w/],
+    usual: [
+      { pattern: /supported Vault Type, received [\w-]+(?: |"|$)/, name: 'AVP_TYPE' },
+      { pattern: /supported Authentication Type, received [\w-]+(?: |"|$)/, name: 'AVP_AUTH_TYPE' },
+    ],
+    possible: UNSUPPORTED_SETTING,
     fix: 'Set AVP_TYPE and AVP_AUTH_TYPE to supported values. They are case-sensitive.',
   },
   example: { failing: vaultFixture({ AVP_AUTH_TYPE: 'kubernetes' }), passing: vaultFixture({}) },

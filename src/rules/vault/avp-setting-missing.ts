@@ -11,6 +11,7 @@ import { listed } from '../../text/quote.ts';
 import { closest } from '../../text/suggest.ts';
 import { namedByNoApplication } from '../applications/usage.ts';
 import { vaultFixture } from '../examples/vault.ts';
+import { LOCAL_VAULT_REFUSES, UNSUPPORTED_SETTING } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
 import { settingHooks } from './settings.ts';
@@ -91,9 +92,12 @@ export const avpSettingMissing: Rule = {
     'Must provide a supported Vault Type; AVP_ROLE_ID and AVP_SECRET_ID for approle authentication cannot be empty; dial tcp 127.0.0.1:8200: connection refused',
   errors: {
     usual: [
-      /Must provide a supported (?:Vault|Authentication) Type/,
-      /for \w+ authentication cannot be empty|cannot be empty when using Kubernetes Auth/,
+      { pattern: /supported Vault Type(?:, received)? ?(?:Usage:|"|$)/, name: 'AVP_TYPE' },
+      { pattern: /supported Authentication Type(?:, received)? ?(?:Usage:|"|$)/, name: 'AVP_AUTH_TYPE' },
+      /(?<name>\w+) (?:for \w+ authentication cannot be empty|cannot be empty when using)/,
+      /(?<name>\w+) and \w+ for \w+ authentication cannot be empty/,
     ],
+    possible: [...UNSUPPORTED_SETTING, { pattern: LOCAL_VAULT_REFUSES, name: 'VAULT_ADDR' }],
     fix: 'Set it on the sidecar, or in the Secret that -s names. The variables of the repo-server do not reach a sidecar.',
   },
   example: { failing: vaultFixture({ AVP_SECRET_ID: undefined }), passing: vaultFixture({}) },

@@ -2,6 +2,7 @@ import { isWithin, SERVER_HOME } from '../../model/paths.ts';
 import type { Container } from '../../model/pod/container.ts';
 import type { VaultUse } from '../../programs/vault-settings.ts';
 import { vaultFixture } from '../examples/vault.ts';
+import { LOCAL_VAULT_REFUSES } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
 import { settingHooks, settingRef } from './settings.ts';
@@ -30,10 +31,7 @@ export const vaultAddressUnusable: Rule = {
   severity: 'warning',
   summary: 'Vault cannot be reached at VAULT_ADDR from inside the pod.',
   symptom: 'dial tcp 127.0.0.1:8200: connect: connection refused; unsupported protocol scheme',
-  errors: {
-    usual: [/(?:127\.0\.0\.1|\[::1\]|localhost):8200: (?:connect: )?connection refused/],
-    fix: 'Set VAULT_ADDR on the sidecar to the URL of Vault, with its scheme.',
-  },
+  errors: { usual: [LOCAL_VAULT_REFUSES], fix: 'Set VAULT_ADDR on the sidecar to the URL of Vault, with its scheme.' },
   example: { failing: vaultFixture({ VAULT_ADDR: 'http://127.0.0.1:8200' }), passing: vaultFixture({}) },
   ...settingHooks(function* (use, plugin) {
     const address = (use.backend ?? 'vault') === 'vault' ? use.value('VAULT_ADDR') : undefined;
