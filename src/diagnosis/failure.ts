@@ -32,7 +32,7 @@ const WRAPPER = new RegExp(
     String.raw`CMP processing failed for application "[^"]{0,320}":`,
     String.raw`Manifest generation error(?: \(cached\))?:`,
     String.raw`error generating manifests(?: in cmp)?:`,
-    String.raw`Failed to load target state:|plugin sidecar failed\.|ComparisonError:?`,
+    String.raw`Failed to load target state:|plugin sidecar failed\.|(?<!type: )ComparisonError:?`,
     String.raw`application spec (?:for \S{1,253} )?is invalid:|InvalidSpecError:`,
     String.raw`Unable to (?:generate manifests in \S{0,300}|get app details:)`,
   ].join('|'),

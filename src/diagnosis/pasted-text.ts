@@ -1,5 +1,6 @@
 // Undoes what terminals, loggers and kubectl do to an error text on its way to the clipboard.
 
+import { MASK } from '../text/credential-value.ts';
 import { maskCredentials } from '../text/credentials.ts';
 
 const TERMINAL_CODE = /(?:\x1b|\\(?:u001b|x1b|e|033)|\^\[)\[[\d;?]{0,40}[a-z]/gi;
@@ -39,6 +40,15 @@ function withoutObjectData(text: string): string {
     .replace(/(is missing in ')\{(?:[^']|'(?! |$))*/g, '$1…');
 }
 
+/** Programs print "password: VALUE" within a sentence. A plain word or the name of an inner error is no value. */
+function withoutLabelledValues(text: string): string {
+  return text.replace(
+    /((?:passw(?:or)?d|passphrase|token|api[_-]?key|secret[_-]?(?:id|key)): ["']?)([^\s"']{6,})/gi,
+    (whole, label: string, value: string) =>
+      /.[A-Z]|\d/.test(value) && !/^[/<$]|:$/.test(value) ? label + MASK : whole,
+  );
+}
+
 /** The text as one line, with its credentials masked. */
 export function plainText(pasted: string): string {
   let text = withoutHardWraps(pasted.replace(/\r\n?/g, '\n').replace(TERMINAL_CODE, '').replaceAll('\ufeff', ''))
@@ -50,5 +60,5 @@ export function plainText(pasted: string): string {
   if (/message: '|\w''\w/.test(text)) text = text.replaceAll("''", "'");
   for (let round = 0; round < MOST_ESCAPINGS; round++) text = unescaped(text);
   // Some credentials are known by the line that they stand in, and others only once wrapped lines are joined.
-  return maskCredentials(withoutObjectData(maskCredentials(text).replace(/\s+/g, ' ').trim()));
+  return withoutLabelledValues(maskCredentials(withoutObjectData(maskCredentials(text).replace(/\s+/g, ' ').trim())));
 }

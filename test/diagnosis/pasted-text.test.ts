@@ -37,6 +37,7 @@ test.each([
   wrapped('`x` failed exit status 1: GET https://a.example/avp?sig=CANARY&X-Amz-Signature=CANARY: 403'),
   JSON.stringify({ msg: wrapped('fetch https://ci:CANARY@a.example/b with {"token":"CANARY"}') }),
   'helm repo add a b --password\n      CANARY',
+  'the login failed with password: CANARY for user ci',
   'VAULT_TOKEN=\x1b[1mCANARY\x1b[0m',
   'https://ci:CANARY\\u0040a.example/b',
   `${'a '.repeat(492)}https://ci:CANARY${'Y'.repeat(40)}@a.example`,
@@ -47,6 +48,11 @@ test.each([
   const answer = await why(text);
   expect(answer.errors).toHaveLength(1);
   expect(JSON.stringify(answer)).not.toContain('CANA');
+});
+
+test('the fields around a condition are no part of its message', async () => {
+  const { errors } = await why(`  Message:  ${wrapped('out of\n    cheese')}\n  Type:  ComparisonError`);
+  expect(errors[0]?.message).toBe('out of cheese');
 });
 
 test('shows nothing that a terminal or a CI runner would obey', async () => {
