@@ -70,7 +70,7 @@ export async function auditInstallation(
     if (upgradeTo === undefined)
       return { evaluation: today, added: today.findings, denied: wouldDeny(engine, objects, loader) };
     const { targets, reader } = upgraded(running, upgradeTo);
-    const later = engine.evaluate('audit', targets, reader);
+    const later = engine.on(upgradeTo).evaluate('audit', targets, reader);
     return { evaluation: later, added: addedFindings(today.findings, later.findings), denied: [] };
   });
   // A Pod would repeat the findings of its workload, so report only the rules that need a running Pod.

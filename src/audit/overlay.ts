@@ -4,18 +4,27 @@ import { addedFindings, changeBetween, type State } from '../engine/change.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Evaluation } from '../engine/evaluation.ts';
 import type { Finding } from '../engine/finding.ts';
+import { withObject, withoutObject } from '../engine/object-loader.ts';
 import { asStored } from '../engine/repair-plan.ts';
 import { upgraded } from '../engine/upgrade.ts';
 import { asRunning, withSidecars } from '../engine/workload-plan.ts';
 import { withOperatorWording } from '../model/argocd/operator.ts';
-import { mayRunArgocd } from '../model/context.ts';
+import { type AnalysisContext, mayRunArgocd } from '../model/context.ts';
 import { present, valueOf } from '../model/lookup.ts';
-import { isApplication, isWorkloadKind, type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import {
+  containersOf,
+  isApplication,
+  isWorkloadKind,
+  type Kind,
+  type KubeObject,
+  WORKLOAD_KINDS,
+} from '../model/object.ts';
 import { identityOf } from '../model/object-set.ts';
 import type { ObjectReader } from '../model/source.ts';
 import type { Version } from '../model/version.ts';
 import { readRecord } from '../mutation/record.ts';
 import type { CheckScope } from '../sources/files/check-scope.ts';
+import { completedWorkload, inLiveConfigMap, saysNothing } from './completion.ts';
 import { concernsArgocd } from './relevance.ts';
 
 const AFFECTED_KINDS: readonly Kind[] = [...WORKLOAD_KINDS, 'ConfigMap', 'Application', 'ApplicationSet'];
@@ -85,7 +94,44 @@ function liveAround(written: readonly KubeObject[], cluster: ObjectReader, names
     .map(withOperatorWording);
 }
 
+/** The files, with what the cluster adds to those that are only a part of an object. */
+function completed(
+  scope: CheckScope,
+  live: readonly KubeObject[],
+  nameOf: (object: KubeObject) => string,
+  context: AnalysisContext,
+): { files: CheckScope; notChecked: string[] } {
+  const notChecked: string[] = [];
+  const targets = scope.targets
+    .filter((object) => !saysNothing(object))
+    .map((object) => {
+      if (object.derived?.bareDefinition) {
+        const configMap = inLiveConfigMap(object, live, context);
+        if (!configMap)
+          notChecked.push(
+            `what plugin ${object.derived.shownAs?.name} replaces, as no single live ConfigMap has that plugin; give the folder of its kustomization`,
+          );
+        return configMap ?? object;
+      }
+      const twin =
+        object.derived?.isPartial && isWorkloadKind(object.kind)
+          ? live.find((each) => identityOf(each) === nameOf(object))
+          : undefined;
+      const whole = twin ? completedWorkload(object, twin, context) : object;
+      if (containersOf(whole).length > containersOf(object).length)
+        notChecked.push(
+          `whether ${object.kind} ${twin?.name} loses a sidecar, as the files are only a part of it; the live ones are taken to stay`,
+        );
+      return whole;
+    });
+  const given = new Set(scope.targets);
+  const changed = targets.filter((each) => !given.has(each));
+  const reader = scope.targets.filter(saysNothing).reduce(withoutObject, withObject(scope.reader, ...changed));
+  return { files: { targets, reader }, notChecked };
+}
+
 export interface Overlaid {
+  notChecked: string[];
   evaluation: Evaluation;
   /** What the files bring in. */
   findings: Finding[];
@@ -102,17 +148,18 @@ export interface OverlayOptions {
 /** Pure and synchronous: call it inside `ObjectLoader.settle`. */
 export function judgeOverCluster(
   engine: Engine,
-  files: CheckScope,
+  scope: CheckScope,
   cluster: ObjectReader,
   options: OverlayOptions,
 ): Overlaid {
-  const live = liveAround(files.targets, cluster, options.namespace);
-  const aliases = aliasesOf(files.targets, live);
+  const live = liveAround(scope.targets, cluster, options.namespace);
+  const aliases = aliasesOf(scope.targets, live);
   const nameOf = (object: KubeObject): string => aliases.get(identityOf(object)) ?? identityOf(object);
-  const replaced = new Set(files.targets.map(nameOf));
-
   const running = asRunning(engine, live, cluster);
   const before = engine.evaluate('overlay', running.targets, running.reader);
+
+  const { files, notChecked } = completed(scope, live, nameOf, before.context);
+  const replaced = new Set(files.targets.map(nameOf));
 
   // A record shows that the webhook is there to repair the workload again.
   const recorded = new Set(live.filter((each) => readRecord(each)).map(identityOf));
@@ -125,7 +172,7 @@ export function judgeOverCluster(
     repaired.reader,
   );
   const { targets, reader } = options.upgradeTo === undefined ? stored : upgraded(stored, options.upgradeTo);
-  const evaluation = engine.evaluate('overlay', targets, reader);
+  const evaluation = engine.on(options.upgradeTo).evaluate('overlay', targets, reader);
   const findings = addedFindings(before.findings, evaluation.findings, nameOf);
 
   for (const [namespace, anchor] of new Map(
@@ -142,5 +189,9 @@ export function judgeOverCluster(
     });
     if (change) findings.push(...evaluation.judgeChange(change, anchor));
   }
-  return { evaluation, findings };
+  if (!live.some(({ kind }) => isWorkloadKind(kind)))
+    notChecked.push(
+      `the earlier versions, as namespace ${options.namespace} has no Argo CD that could be seen; choose another with -n`,
+    );
+  return { evaluation, findings, notChecked };
 }

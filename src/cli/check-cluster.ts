@@ -3,6 +3,7 @@ import type { Engine } from '../engine/engine.ts';
 import { USUAL_NAMESPACE } from '../model/argocd/stock.ts';
 import { WORKLOAD_KINDS } from '../model/object.ts';
 import type { Bundle } from '../sources/bundle.ts';
+import { printable } from '../text/quote.ts';
 import { withCluster } from './cluster.ts';
 import type { ClusterFlags, ImageFlags } from './options.ts';
 import { type UpgradeFlags, upgradeOf } from './upgrade.ts';
@@ -19,5 +20,8 @@ export async function judgeWithCluster(
     loader.settle(() => scopes.map((scope) => judgeOverCluster(engine, scope, loader, options))),
   );
   if (coverage.failure) throw new Error(coverage.failure);
-  return { results: result, unread: coverage.notChecked };
+  return {
+    results: result,
+    unread: [...coverage.notChecked, ...new Set(result.flatMap(({ notChecked }) => notChecked.map(printable)))],
+  };
 }

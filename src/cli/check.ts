@@ -5,9 +5,10 @@ import type { Finding } from '../engine/finding.ts';
 import { asStored } from '../engine/repair-plan.ts';
 import { findingsOnStockRepoServer } from '../engine/stock-preview.ts';
 import { adviceToReadImages, imagesWorthReading } from '../engine/unknown-images.ts';
-import { upgraded } from '../engine/upgrade.ts';
+import { hasUnnamedRelease, upgraded } from '../engine/upgrade.ts';
 import { withSidecars } from '../engine/workload-plan.ts';
 import type { KubeObject } from '../model/object.ts';
+import { parseVersion } from '../model/version.ts';
 import { arrange, type Described } from '../report/arrange.ts';
 import { Baseline } from '../report/baseline.ts';
 import type { DiagnosticWithExcerpt } from '../report/outcome.ts';
@@ -45,14 +46,16 @@ interface ScopeResult {
 }
 
 function judgeScope(engine: Engine, scope: CheckScope, flags: Partial<CheckFlags>): ScopeResult {
-  const repaired = flags.assumeRepairs ? asStored(engine, scope.targets, scope.reader) : scope;
+  const today = parseVersion(flags.argocdVersion ?? '');
+  const pinned = today === undefined ? scope : upgraded(scope, today, hasUnnamedRelease);
+  const repaired = flags.assumeRepairs ? asStored(engine, pinned.targets, pinned.reader) : pinned;
   const stored = withSidecars(engine, repaired.targets, repaired.reader);
   const evaluation = engine.evaluate('check', stored.targets, stored.reader);
   const upgrade = upgradeOf(flags);
   if (!upgrade)
     return { evaluation, findings: [...evaluation.findings, ...findingsOnStockRepoServer(engine, evaluation)] };
   const { targets, reader } = upgraded(stored, upgrade.version);
-  const later = engine.evaluate('check', targets, reader);
+  const later = engine.on(upgrade.version).evaluate('check', targets, reader);
   return { evaluation: later, findings: addedFindings(evaluation.findings, later.findings) };
 }
 

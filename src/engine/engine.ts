@@ -61,6 +61,12 @@ export class Engine {
     this.selections = { check, overlay: check, audit: among(rules), admission, refusal: admission, repair };
   }
 
+  /** The same engine, with another release in place of the one that it was told to assume. */
+  on(argocdVersion: Version | undefined): Engine {
+    const isAssumed = argocdVersion !== undefined && this.knowledge.argocdVersion !== undefined;
+    return isAssumed ? new Engine({ config: this.config, rules: this.rules, argocdVersion }) : this;
+  }
+
   context(reader: ObjectReader, targets: readonly KubeObject[], budget?: Budget): AnalysisContext {
     return new AnalysisContext(reader, this.knowledge, targets, budget);
   }

@@ -2,7 +2,7 @@
 
 import { isOfficialReference } from '../images/official.ts';
 import { parseReference } from '../images/reference.ts';
-import { copyCommand } from '../model/argocd/stock.ts';
+import { copyCommand, RELEASE_TAG } from '../model/argocd/stock.ts';
 import { mayRunArgocd } from '../model/context.ts';
 import { dig, type Fields, isMap, listOf, textOf, textsOf } from '../model/fields.ts';
 import { memoized, present } from '../model/lookup.ts';
@@ -33,10 +33,10 @@ function withValue(value: unknown, [step, ...rest]: Path, replacement: unknown):
   return isMap(value) ? { ...value, [step]: withValue(value[step], rest, replacement) } : value;
 }
 
-function upgradedObject(object: KubeObject, version: Version): KubeObject {
+function upgradedObject(object: KubeObject, version: Version, moves: (image: string) => boolean): KubeObject {
   const upgradedContainer = (container: unknown): unknown => {
     const image = textOf(dig(container, 'image'));
-    if (!isMap(container) || !isOfficialReference(image)) return container;
+    if (!isMap(container) || !moves(image)) return container;
     const moved = { ...container, image: `${parseReference(image).repository}:v${formatVersion(version)}.0` };
     // The operator goes on copying the server.
     const linksServer = since(version, '3.3') && !isOperatorOwned(object);
@@ -54,9 +54,10 @@ function upgradedObject(object: KubeObject, version: Version): KubeObject {
 export function upgraded(
   { targets, reader }: { targets: readonly KubeObject[]; reader: ObjectReader },
   version: Version,
+  moves: (image: string) => boolean = isOfficialReference,
 ): { targets: KubeObject[]; reader: ObjectReader } {
   const moved = memoized((object: KubeObject) =>
-    isWorkload(object) && mayRunArgocd(object) ? upgradedObject(object, version) : object,
+    isWorkload(object) && mayRunArgocd(object) ? upgradedObject(object, version, moves) : object,
   );
   return {
     targets: targets.map(moved),
@@ -73,6 +74,11 @@ export function upgraded(
       image: reader.image,
     },
   };
+}
+
+/** Whether an image is that of a chart or a base whose release the files do not name. */
+export function hasUnnamedRelease(image: string): boolean {
+  return isOfficialReference(image) && parseReference(image).tag === RELEASE_TAG;
 }
 
 /** The repo-servers' images that an upgrade does not move. */

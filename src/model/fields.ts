@@ -38,3 +38,9 @@ export function dig(value: unknown, ...path: readonly (string | number)[]): unkn
   }
   return current;
 }
+
+/** Whether a stored value has every field of the declared one. The API server adds defaults, and drops empty values. */
+export function agreesWith(stored: unknown, declared: unknown): boolean {
+  if (typeof declared !== 'object' || declared === null) return stored === declared || (!stored && !declared);
+  return stored !== undefined && Object.entries(declared).every(([key, value]) => agreesWith(dig(stored, key), value));
+}

@@ -46,6 +46,8 @@ export interface Derivation {
   basis?: Evidence | undefined;
   /** Evidence that the real object has nothing more than this one, which was built on the default Argo CD manifests. */
   isWhole?: Evidence;
+  /** The input may say nothing of its other sidecars: a loose patch, or values with no list of containers. */
+  isPartial?: boolean;
   /** Its file seems to be out of use, so warnings are advice. Holds the assumption under which they would matter. */
   retired?: string | undefined;
   /** Its kustomization has a remote base other than Argo CD's own, which may hold any related object. */

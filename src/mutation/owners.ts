@@ -1,6 +1,6 @@
 // Finds the clients that wrote an item, from managedFields and the last-applied annotation. What a webhook adds has no owner.
 
-import { dig, isMap, listOf, mapOf, textOf } from '../model/fields.ts';
+import { agreesWith, dig, isMap, listOf, mapOf, textOf } from '../model/fields.ts';
 import { type KubeObject, podSpecPath } from '../model/object.ts';
 import { type Addition, keyOf } from './addition.ts';
 import { CONTAINER_LISTS, slotOf } from './editor.ts';
@@ -46,12 +46,6 @@ function managedPaths(addition: Addition): string[][] {
   const item = [`f:${list}`, managedKey(keyOf(addition))];
   if (container === undefined) return [item];
   return CONTAINER_LISTS.map((each) => [`f:${each}`, managedKey({ field: 'name', value: container }), ...item]);
-}
-
-/** Whether a stored value has every field of the declared one. The API server adds defaults, and drops empty values. */
-function agreesWith(stored: unknown, declared: unknown): boolean {
-  if (typeof declared !== 'object' || declared === null) return stored === declared || (!stored && !declared);
-  return stored !== undefined && Object.entries(declared).every(([key, value]) => agreesWith(dig(stored, key), value));
 }
 
 /** Finds the owners of the item in an addition's slot. */

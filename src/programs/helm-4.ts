@@ -1,5 +1,6 @@
 // What Helm 3 accepts and Helm 4 refuses. test/rules/helm-4.test.ts holds each against both programs.
 
+import type { Arg } from '../model/arg.ts';
 import type { UsageError } from '../model/run/behaviour.ts';
 import type { Call } from '../model/run/call.ts';
 import { Evidence, PROVED } from '../text/evidence.ts';
@@ -7,30 +8,16 @@ import { isKnown } from '../text/unknown.ts';
 import { action, isTemplate, lineOf } from './helm-command-line.ts';
 
 /** Helm v4.2.0, pkg/cmd/{version,repo_add,repo_update}.go. */
-const DROPPED_FLAGS: [subcommand: RegExp, flag: RegExp][] = [
-  [/^version\b/, /^(?:--client(?:=|$)|-c$)/],
-  [/^repo add$/, /^--no-update(?:=|$)/],
-  [/^repo up(?:date)?$/, /^--fail-on-repo-update-fail(?:=|$)/],
-];
+function droppedFlagIn(call: Call): Arg | undefined {
+  const line = lineOf(call);
+  const [unknown] = line.unknownFlags;
+  if (action(call) === 'version') return /^(?:--client(?:=|$)|-c$)/.test(unknown?.text ?? '') ? unknown : undefined;
+  if (action(call) === 'repo add') return line.get('--no-update');
+  return /^repo up(?:date)?$/.test(action(call)) ? line.get('--fail-on-repo-update-fail') : undefined;
+}
 
 function* droppedFlags(call: Call): Generator<UsageError> {
-  const { args } = call;
-  const words = args
-    .slice(0, 2)
-    .map(({ text }) => text)
-    .join(' ');
-  const [, flag] = DROPPED_FLAGS.find(([subcommand]) => subcommand.test(words)) ?? [];
-  const line = lineOf(call);
-  // The value of another flag is no flag.
-  const arg =
-    flag &&
-    args.find(
-      (each, index) =>
-        flag.test(each.text) &&
-        (line.unknownFlags[0] === each ||
-          !args[index - 1]?.text.startsWith('-') ||
-          args[index - 1]?.text === '--short'),
-    );
+  const arg = droppedFlagIn(call);
   if (!arg) return;
   const [name] = arg.text.split('=');
   yield {

@@ -70,6 +70,16 @@ describe('plugin-in-use-removed', () => {
     expect(await inUse(cluster, oldObject, configMap('plugins', { 'new.yaml': text }))).toEqual([]);
   });
 
+  test('a key that gives way to one new plugin offers its name', async () => {
+    const { oldObject, workload } = edit({});
+    const object = configMap('plugins', {
+      'next.yaml': definitionText('next', { generate: { command: ['kustomize', 'build'] } }),
+    });
+    expect((await inUse([oldObject, workload, ...USERS], oldObject, object)).join()).toContain(
+      'they must say plugin.name: next',
+    );
+  });
+
   test.each([
     ['a new name', configMap('demo', plugin({}, { name: 'next' }).data), 'becomes "next"'],
     ['no x-sidecar', plugin(undefined), 'loses its sidecar'],
@@ -142,6 +152,18 @@ describe('pod-runs-stale-plugin', () => {
   test("the operator's Pods are deleted instead", async () => {
     const owned = ({ metadata }: any) => (metadata.ownerReferences = [{ kind: 'ArgoCD' }]);
     expect((await stale(owned)).join()).toContain('delete pods -l app.kubernetes.io/name=argocd-repo-server');
+  });
+
+  test.each([
+    ['helm', 0],
+    ['kubectl-edit', 1],
+  ])("with the chart's checksum, a write by %s gets %d", async (manager, count) => {
+    const { oldObject, workload, object } = edit(EDITED);
+    workload.spec.template.metadata.annotations = { 'checksum/cmp-cm': 'a' };
+    workload.metadata.annotations = { 'reloader.stakater.com/auto': 'false' };
+    (object as any).metadata.managedFields = [{ manager, fieldsV1: { 'f:data': { 'f:render.yaml': {} } } }];
+    const lines = await warnings('pod-runs-stale-plugin', [oldObject, workload], oldObject, object);
+    expect(lines.filter((line) => line.includes('keep the old'))).toHaveLength(count);
   });
 
   test('a checksum helps only while the controller runs', async () => {

@@ -1,12 +1,12 @@
 // check --upgrade-to reports what a release would add, and nothing else.
 import { dump } from 'js-yaml';
 import { expect, test } from 'vitest';
-import { type Fixture, manifest, renderYaml, variables } from '../../src/rules/examples/fixture.ts';
+import { type Fixture, manifest, renderYaml, sidecarOf, variables } from '../../src/rules/examples/fixture.ts';
 import { requesting } from '../../src/rules/examples/sidecar-request.ts';
 import { cli, cliIn } from '../support/cli.ts';
 
-async function added(input: string, version: string) {
-  const { status, stdout } = await cli(['check', '-', '--upgrade-to', version, '--format=json'], { input });
+async function added(input: string, version: string, ...flags: string[]) {
+  const { status, stdout } = await cli(['check', '-', '--upgrade-to', version, '--format=json', ...flags], { input });
   const { findings, notChecked } = JSON.parse(stdout);
   const faults = findings.filter(({ severity }) => severity !== 'info');
   return { status, notChecked, faults, verdicts: faults.map(({ severity, rule }) => `${severity} ${rule}`) };
@@ -90,6 +90,22 @@ test('in values it points to the line', async () => {
   expect([status, stdout]).toEqual([
     1,
     expect.stringMatching(/^values.yaml:14:\d+: error[^]*only what Argo CD 3.5 would add/),
+  ]);
+});
+
+test('the release of --argocd-version moves too', async () => {
+  expect((await added(dump(LEGACY), '2.8', '--argocd-version=2.7')).verdicts).toEqual([
+    'warning plugin-left-in-argocd-cm',
+  ]);
+});
+
+test('values that name no release are for that of --argocd-version', async () => {
+  const sidecar = sidecarOf({ ...ELSEWHERE, without: ['server', 'tmp'], image: 'alpine:3' });
+  const volumes = [{ name: 'definitions', configMap: { name: 'plugins' } }];
+  const input = dump({ repoServer: { extraContainers: [sidecar], volumes } });
+  expect((await cli(['check', '-', '--argocd-version=3.2'], { input })).status).toBe(0);
+  expect((await added(input, '3.3', '--argocd-version=3.2')).verdicts).toEqual([
+    expect.stringContaining('server-binary-missing'),
   ]);
 });
 

@@ -70,7 +70,12 @@ describe('check --cluster', () => {
     );
     expect(stderr).toBe('');
     const findings = JSON.parse(stdout).findings.filter(({ severity }) => severity !== 'info');
-    return { status, findings, rules: findings.map(({ rule }) => rule).sort() };
+    return {
+      status,
+      findings,
+      notChecked: JSON.parse(stdout).notChecked,
+      rules: findings.map(({ rule }) => rule).sort(),
+    };
   }
 
   test('files that the cluster already has bring in nothing', async () => {
@@ -113,6 +118,42 @@ describe('check --cluster', () => {
   test('values replace the repo-server, whatever its release is called', async () => {
     const values = dump({ nameOverride: 'other', repoServer: { extraContainers: [] } });
     expect((await broughtIn({ 'values.yaml': values }, '-n', 'argocd')).rules).toContain('plugin-in-use-removed');
+  });
+
+  test.each([
+    [
+      'a loose patch',
+      manifest('Deployment', 'argocd-repo-server', {
+        spec: { template: { spec: { containers: [{ name: 'repo-server', env: [{ name: 'A', value: 'b' }] }] } } },
+      }),
+    ],
+    ['values that are one of several', { repoServer: { env: [{ name: 'A', value: 'b' }] } }],
+  ])('%s takes the live sidecars to stay, and says so', async (_, part) => {
+    const { rules, notChecked } = await broughtIn({ 'part.yaml': dump(part) }, '-n', 'argocd');
+    expect([rules, notChecked]).toEqual([[], [expect.stringContaining('loses a sidecar')]]);
+  });
+
+  test('a plugin.yaml by itself replaces the live one of its name', async () => {
+    const text = (VERSIONED as any).data['render.yaml'];
+    expect((await broughtIn({ 'plugin.yaml': text })).findings).toContainEqual(
+      expect.objectContaining({ rule: 'plugin-in-use-removed', file: 'plugin.yaml' }),
+    );
+    expect((await broughtIn({ 'plugin.yaml': text.replace('name: render', 'name: other') })).notChecked).toEqual([
+      expect.stringContaining('what plugin other replaces'),
+    ]);
+  });
+
+  test('an edit beside its unchanged Deployment leaves the Pods stale', async () => {
+    expect((await broughtIn({ 'all.yaml': renderYaml({}) })).rules).toEqual(['pod-runs-stale-plugin']);
+  });
+
+  test('a namespace with no Argo CD is named', async () => {
+    const { notChecked } = await broughtIn(
+      { 'app.yaml': dump({ ...VERSIONED, metadata: { name: 'a' } }) },
+      '-n',
+      'nope',
+    );
+    expect(notChecked).toEqual([expect.stringContaining('namespace nope has no Argo CD')]);
   });
 
   test('a cluster that cannot be read is no clean result', async () => {

@@ -121,9 +121,9 @@ describe('the webhook and check find the same faults', () => {
           await create(object);
         }
       });
-      expect(faults(decisions.flatMap((decision) => decision.rules ?? []))).toEqual(
-        faults(expected.map(({ rule }: any) => rule)),
-      );
+      expect(
+        faults(decisions.filter(({ operation }) => operation !== 'DELETE').flatMap((decision) => decision.rules ?? [])),
+      ).toEqual(faults(expected.map(({ rule }: any) => rule)));
     });
   });
 });

@@ -200,13 +200,13 @@ describe.each([
     expect(webhooks).toEqual([]);
   });
 
-  test('a plugin ConfigMap is deleted, finalizer and all, with no call', async () => {
+  test('a plugin ConfigMap is deleted, finalizer and all', async () => {
     const own = `${configMaps()}/${doomed.metadata.name}`;
     const webhooks = await calledBy(async () => {
       await cluster.api.request('DELETE', own);
       await patch(own, { metadata: { finalizers: null } });
     });
-    expect(webhooks).toEqual([]);
+    expect(webhooks).toEqual(['deletions.validate']);
     expect((await cluster.api.request('GET', own)).status).toBe(404);
   });
 

@@ -36,7 +36,7 @@ const reported = (version: string, line: string) =>
 test.each([
   ['version --client', 'unknown flag: --client'],
   ['version --short -c', 'unknown shorthand flag'],
-  ['repo add a http://example.com --no-update', 'unknown flag: --no-update'],
+  ['repo add --force-update --no-update a http://example.com', 'unknown flag: --no-update'],
   ['repo update --fail-on-repo-update-fail', 'unknown flag: --fail-on'],
   ['template a . --post-renderer /bin/cat', 'Type:postrenderer/v1} not found'],
   ['template a . --post-renderer cat', 'Type:postrenderer/v1} not found'],

@@ -28,6 +28,7 @@ webhooks:
   {{- include "cmp-guard.webhook" (merge (dict
     "name" "deletions"
     "operations" (list "DELETE")
+    "timeout" 2
     "when" $plugin
   ) $configMaps) | nindent 2 }}
   {{- include "cmp-guard.webhook" (merge (dict

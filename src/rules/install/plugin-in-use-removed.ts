@@ -22,6 +22,8 @@ interface Loss {
   /** Completes a sentence that starts with the plugin. */
   what: string;
   successor?: Plugin;
+  /** The name of the one definition that its ConfigMap has instead, which no sidecar serves yet. */
+  likelyName?: string | undefined;
 }
 
 function isSameSidecar(a: Sidecar, b: Sidecar): boolean {
@@ -39,8 +41,16 @@ function lossOfDefinition({ definition, spec }: Plugin, sidecar: Sidecar, contex
   if (lookup?.state === 'absent') return { at: sidecar.container.ref, what: `loses its ConfigMap ${name}` };
   const holder = lookup && valueOf(lookup);
   if (!holder || keysOf(holder).includes(definition.key)) return undefined;
-  const hasMoved = context.definitionsIn(holder).some((each) => each.spec?.fullName === spec.fullName);
-  return hasMoved ? undefined : { at: { object: holder, path: ['data'] }, what: `is removed from ConfigMap ${name}` };
+  const names = context.definitionsIn(holder).flatMap((each) => each.spec?.fullName ?? []);
+  if (names.includes(spec.fullName)) return undefined;
+  const [fresh, another] = names.filter(
+    (each) => !sidecar.podSidecars.some(({ plugin }) => plugin?.spec.fullName === each),
+  );
+  return {
+    at: { object: holder, path: ['data'] },
+    what: `is removed from ConfigMap ${name}`,
+    likelyName: another ? undefined : fresh,
+  };
 }
 
 /** Undefined where a definition that cannot be read may still serve it. */
@@ -120,6 +130,13 @@ function usersOf(
   return users.length > 0 ? describeUsers(users, change) : undefined;
 }
 
+function adviceFor(next: Plugin | undefined, loss: Loss | undefined): string {
+  if (next) return `They must say plugin.name: ${next.spec.fullName} from now on.`;
+  return loss?.likelyName
+    ? `If it has only a new name, they must say plugin.name: ${loss.likelyName} from now on.`
+    : 'Give them another plugin first.';
+}
+
 function* reportsFor(sidecar: Sidecar, plugin: Plugin, change: Change, context: AnalysisContext): Generator<Report> {
   const { fullName, discovery } = plugin.spec;
   const label = `Plugin ${quote(fullName)}`;
@@ -132,9 +149,12 @@ function* reportsFor(sidecar: Sidecar, plugin: Plugin, change: Change, context: 
   if (!loss && !losesDiscovery) return;
   const elsewhere = context
     .installation(change.namespace)
-    .repoServers.filter(({ object }) => !change.before.some((each) => each.object.name === object.name));
+    .repoServers.filter(
+      ({ object }) => ![...change.before, ...change.after].some((each) => each.object.name === object.name),
+    );
   if (elsewhere.some(({ sidecars }) => sidecars.some((each) => each.plugin?.spec.fullName === fullName))) return;
 
+  const advice = adviceFor(next, loss);
   const fills = plugin.renderCalls.some(({ name }) => FILLERS.has(name));
   const naming = loss && usersOf(change, context, `name ${fullName}`, (source) => source.plugin?.name === fullName);
   if (loss && naming)
@@ -143,7 +163,7 @@ function* reportsFor(sidecar: Sidecar, plugin: Plugin, change: Change, context: 
       subject: fullName,
       evidence: 'risk',
       message: `${label} ${loss.what}, but is named by ${naming}. Their next render fails.`,
-      fix: `${next ? `They must say plugin.name: ${next.spec.fullName} from now on.` : 'Give them another plugin first.'}${fills ? ' With no plugin, their placeholders would be applied unfilled.' : ''}`,
+      fix: `${advice}${fills ? ' With no plugin, their placeholders would be applied unfilled.' : ''}`,
     };
   const discovering = losesDiscovery && usersOf(change, context, 'discovery', reliesOnDiscovery);
   if (discovering)
@@ -152,7 +172,7 @@ function* reportsFor(sidecar: Sidecar, plugin: Plugin, change: Change, context: 
       subject: `${fullName} discovery`,
       evidence: 'risk',
       message: `${label} ${next ? 'loses its discovery rule' : loss?.what}, and ${discovering} may rely on its discovery. ${fills ? 'Their placeholders would be applied unfilled.' : 'They would fail, or be rendered without it.'}`,
-      fix: next ? `They must say plugin.name: ${next.spec.fullName} from now on.` : 'Give them another plugin first.',
+      fix: advice,
     };
 }
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Sidecar } from '../../model/argocd/sidecar.ts';
 import type { Change } from '../../model/change.ts';
-import { dig, listOf, mapOf, textOf } from '../../model/fields.ts';
-import { annotationValues, isOperatorOwned, type KubeObject } from '../../model/object.ts';
+import { agreesWith, dig, listOf, mapOf, textOf } from '../../model/fields.ts';
+import { annotationItems, annotationValues, isOperatorOwned, type KubeObject } from '../../model/object.ts';
 import { type Definition, definitionLabel } from '../../model/plugin/definition.ts';
 import { CHECKSUM_VARIABLE } from '../../mutation/sidecars/checksum.ts';
 import { quote } from '../../text/quote.ts';
@@ -12,17 +12,21 @@ import { type Fixture, manifest, render } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised, containerLabel } from '../wording.ts';
 
+/** The entries of managedFields that own the definition's key. */
+function writesOf({ ref, key }: Definition): unknown[] {
+  const entries = listOf(dig(ref.object.body, 'metadata', 'managedFields'));
+  return entries.filter((entry) => dig(entry, 'fieldsV1', 'f:data', `f:${key}`));
+}
+
 /**
  * When the ConfigMap key was last written, from managedFields. `alone` is false if the same field manager owns other
  * keys, because the time may then belong to one of those.
  */
-function lastWrite({ ref, key }: Definition): { time: number; alone: boolean } | undefined {
-  const writes = listOf(dig(ref.object.body, 'metadata', 'managedFields'))
-    .filter((entry) => dig(entry, 'fieldsV1', 'f:data', `f:${key}`))
-    .map((entry) => ({
-      time: Date.parse(textOf(dig(entry, 'time'))),
-      alone: Object.keys(mapOf(dig(entry, 'fieldsV1', 'f:data'))).filter((name) => name !== '.').length === 1,
-    }));
+function lastWrite(definition: Definition): { time: number; alone: boolean } | undefined {
+  const writes = writesOf(definition).map((entry) => ({
+    time: Date.parse(textOf(dig(entry, 'time'))),
+    alone: Object.keys(mapOf(dig(entry, 'fieldsV1', 'f:data'))).filter((name) => name !== '.').length === 1,
+  }));
   // A field manager that became a co-owner later did not change the value, so use the earliest time.
   return writes.sort((a, b) => a.time - b.time)[0];
 }
@@ -61,15 +65,18 @@ function hasPods({ body }: KubeObject): boolean {
 /** Whether something rolls the Pods when the ConfigMap changes: the controller, the argo-cd chart, or Reloader. */
 function isRolled(
   { container, workload: { object } }: Sidecar,
-  { ref }: Definition,
+  definition: Definition,
   { controllerRuns }: Change,
 ): boolean {
   if (controllerRuns && container.env.get(CHECKSUM_VARIABLE).state === 'present' && !isOperatorOwned(object))
     return true;
-  // argo-cd chart 10.1.1, templates/argocd-repo-server/deployment.yaml.
-  if (ref.object.name === 'argocd-cmp-cm' && annotationValues(object, 'checksum/cmp-cm').length > 0) return true;
-  return Object.keys(mapOf(dig(object.body, 'metadata', 'annotations'))).some((key) =>
-    key.includes('reloader.stakater.com/'),
+  // The checksum changes only when the chart is rendered (argo-cd 10.1.1, templates/argocd-repo-server/deployment.yaml).
+  const isRendered = writesOf(definition).some((entry) => /helm|argocd/.test(textOf(dig(entry, 'manager'))));
+  if (isRendered && annotationValues(object, 'checksum/cmp-cm').length > 0) return true;
+  return (
+    ['', 'configmap.'].some((prefix) =>
+      annotationValues(object, `${prefix}reloader.stakater.com/auto`).includes('true'),
+    ) || annotationItems(object, 'configmap.reloader.stakater.com/reload').includes(definition.ref.object.name)
   );
 }
 
@@ -106,7 +113,7 @@ export const podRunsStalePlugin: Rule = {
       const { object } = earlier;
       // A workload that changes too gets new Pods.
       const later = change.after.find(
-        (each) => each.object.name === object.name && isDeepStrictEqual(each.pod.spec, earlier.pod.spec),
+        (each) => each.object.name === object.name && agreesWith(earlier.pod.spec, each.pod.spec),
       );
       for (const sidecar of hasPods(object) ? (later?.sidecars ?? []) : []) {
         const { definition, container, configFile } = sidecar;

@@ -47,6 +47,7 @@ export function renderChart(found: FoundValues, fallbacks: Fallbacks, sourceMap:
     basis: found.basis,
     isWhole: Evidence.assumed('no other values file adds to this one'),
     release: assumedUnless(Boolean(found.release || values.fullnameOverride), `the Helm release is called ${release}`),
+    isPartial: dig(values.repoServer, 'extraContainers') === undefined,
     fieldNames: new ValuesNames(found),
   };
   const chart = new Chart(

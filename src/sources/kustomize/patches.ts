@@ -107,7 +107,8 @@ export class Patcher {
         allowsRepair: true,
       },
     );
-    return this.finished(assuming(result, basis), false);
+    const partial = { ...result, derived: { ...result.derived, isPartial: base === undefined } };
+    return this.finished(assuming(partial, basis), false);
   }
 
   /** A part of a repo-server that is listed as a resource, merged into the stock one. It keeps its own name. */

@@ -316,10 +316,9 @@ describe('failures', () => {
     const failRenewals: Intercept = ({ url }, reply) => url === LEASE && !!reply.writeHead(500).end();
     await proxy.whileIntercepting(failRenewals, async () => {
       await eventually(async () => (await metricOf(leader, 'cmp_guard_controller_leader')) === 0);
-      const requests = await requestsDuring(async () => {
-        await remove('configmap b');
-        await cluster.restartApiServer();
-      });
+      // The webhook reads for the deletion, and the controller would follow two seconds later.
+      await remove('configmap b');
+      const requests = await requestsDuring(() => cluster.restartApiServer());
       expect(requests.filter((request) => request.includes('/namespaces/argocd/'))).toEqual([]);
       expect(await leader.probe('readinessProbe')).toBe(true);
     });
