@@ -32,9 +32,19 @@ async function recordPages({ kubeconfig, answers }) {
   return pages;
 }
 
-/** The review of a new plugin name, which counts every Application. It has the chart's default of 5 s, and no replay. */
-async function timeRename(start) {
-  const [[oldObject], [object]] = [{}, { spec: { version: 'v2' } }].map((more) => render(vaultFixture({}, more)));
+const EDITS = [
+  ['A new version of the plugin that all of them name', {}, { spec: { version: 'v2' } }],
+  ['A dropped discovery rule that none relies on, so all are read', { spec: { discover: { fileName: '*.yaml' } } }, {}],
+];
+
+function warningIn(text) {
+  if (!text.includes('plugin-in-use-removed')) return 'None';
+  return /\d Applications/.test(text) ? 'With a number and names' : 'Without a number';
+}
+
+/** The review of an edit that may take a plugin away. It has the chart's default of 5 s, and no replay. */
+async function timeEdit(start, versions) {
+  const [[oldObject], [object]] = versions.map((more) => render(vaultFixture({}, more)));
   const server = await start(CMP_GUARD);
   const { url, ca } = server.at('validate');
   const started = performance.now();
@@ -46,8 +56,7 @@ async function timeRename(start) {
   const ms = performance.now() - started;
   const peak = peakMib(server.pid);
   await server.stop();
-  if (!text.includes('plugin-in-use-removed')) throw new Error(text);
-  return [ms.toFixed(0), ratio(ms, 5000), text.includes(`${COUNT} Applications`) ? 'yes' : 'no', peak.toFixed(0)];
+  return [ms.toFixed(0), ratio(ms, 5000), warningIn(text), peak.toFixed(0)];
 }
 
 export const run = () =>
@@ -111,10 +120,11 @@ export const run = () =>
     ]);
 
     await store(cluster.api, '/apis/apps/v1/namespaces/argocd/deployments', render(vaultFixture({})).at(-1));
-    const renames = [];
-    for (let round = 1; round <= ROUNDS; round++) renames.push([`Process ${round}`, ...(await timeRename(start))]);
-    printTable('The warning about a plugin that all of them name', [
-      ['', 'Time, ms', 'Of the deadline', 'With their number', 'Peak RSS, MiB'],
-      ...renames,
+    const edits = [];
+    for (const [title, ...versions] of EDITS)
+      for (let round = 0; round < ROUNDS; round++) edits.push([title, ...(await timeEdit(start, versions))]);
+    printTable('The warning about a plugin in use, each by a new process', [
+      ['', 'Time, ms', 'Of the deadline', 'Warning', 'Peak RSS, MiB'],
+      ...edits,
     ]);
   });

@@ -191,10 +191,17 @@ export class AnalysisContext {
     });
   }
 
-  /** All Applications and ApplicationSets of the Argo CD of a namespace that pass a test. `key` names that test. */
+  /**
+   * The Applications and ApplicationSets of the Argo CD of a namespace that pass a test. `key` names that test. The
+   * search may stop at `LIMITS.countedApplications`.
+   */
   applicationsWith(namespace: string, key: string, passes: (application: KubeObject) => boolean): Lookup<KubeObject[]> {
     const matches = (each: KubeObject): boolean => this.serves(namespace, each.namespace) && passes(each);
-    const search = { key: JSON.stringify([namespace, this.tenantsOf(namespace), key]), matches, enough: Infinity };
+    const search = {
+      key: JSON.stringify([namespace, this.tenantsOf(namespace), key]),
+      matches,
+      enough: LIMITS.countedApplications,
+    };
     const applications = this.applicationsServedFrom(namespace, search);
     return applications ? present(applications.filter(matches)) : UNKNOWN_LOOKUP;
   }

@@ -24,6 +24,8 @@ export const LIMITS = {
   containers: 128,
   /** Volumes of one pod; mounts, variables or arguments of one container. */
   listItems: 1000,
+  /** Applications counted for one warning. Counting them all can take longer than a review may. */
+  countedApplications: 500,
   /** Characters of an error text for `why`. */
   errorText: 256 * KIB,
   lookups: 256,

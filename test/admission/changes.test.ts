@@ -40,6 +40,15 @@ describe('plugin-in-use-removed', () => {
     ]);
   });
 
+  test.each([
+    [499, 'named by 499 Applications (app-0,'],
+    [500, 'named by at least 500 Applications (app-0,'],
+  ])('the count of %i Applications says whether the search may have stopped', async (length, text) => {
+    const { oldObject, workload, object } = edit({ spec: { version: 'v2' } });
+    const users = naming('render', ...Array.from({ length }, (_, index) => `app-${index}`));
+    expect(await inUse([oldObject, workload, ...users], oldObject, object)).toEqual([expect.stringContaining(text)]);
+  });
+
   test('a workload that drops its sidecar', async () => {
     const { oldObject, workload } = edit({});
     expect(await inUse([oldObject, workload, ...USERS.slice(0, 1)], workload, repoServer())).toEqual([

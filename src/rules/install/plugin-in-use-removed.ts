@@ -8,6 +8,7 @@ import { valueOf } from '../../model/lookup.ts';
 import { childRef, type FieldRef, type KubeObject } from '../../model/object.ts';
 import { type Plugin, refIn } from '../../model/plugin/plugin.ts';
 import { AVP } from '../../programs/argocd-vault-plugin.ts';
+import { LIMITS } from '../../text/limits.ts';
 import { counted, listed, quote, shorten } from '../../text/quote.ts';
 import { toolsOf } from '../applications/source-type-conflict.ts';
 import type { Report, Rule } from '../rule.ts';
@@ -114,7 +115,8 @@ function describeUsers(users: readonly KubeObject[], { namespace, mayListApplica
   const names = [...own.sort(), ...others.map((each) => `${each.namespace}/${each.name}`).sort()].slice(0, NAMES_SHOWN);
   const rest = users.length > names.length ? [`${users.length - names.length} more`] : [];
   const shown = names.length > 0 ? listed([...names.map((name) => shorten(name, 40)), ...rest]) : 'in other namespaces';
-  return `${counts.filter(Boolean).join(' and ')} (${shown})`;
+  const bound = users.length >= LIMITS.countedApplications ? 'at least ' : '';
+  return `${bound}${counts.filter(Boolean).join(' and ')} (${shown})`;
 }
 
 function usersOf(
