@@ -33,6 +33,8 @@ const POLL_MS = 400;
 const PATIENCE_MS = 180_000;
 /** A plugin server that logs only warnings never says that it serves. */
 const SILENCE_MS = 30_000;
+/** A socket outlives its server, and shows a crash that the container's log may not show yet. */
+const DEAD_SOCKET = /dial unix \S+: connect: connection refused/;
 
 const WORKS: Observation = { outcome: 'works' };
 const fails = (stage: Observation['stage'], error: string): Observation => ({ outcome: 'fails', stage, error });
@@ -101,7 +103,9 @@ async function follow(bundle: Bundle, namespace: string): Promise<Observation> {
       throw new Unrunnable('neither a log nor an Application names a plugin');
     const observation = await askIfListening(bundle, pod, sockets);
     // A server can crash just after it says that it serves. The crash is then the cause, and a later poll reports it.
-    if (observation && !pluginServersOf(pod).some(({ hasCrashed }) => hasCrashed)) return observation;
+    const mayHaveCrashed = DEAD_SOCKET.test(observation?.error ?? '') && Date.now() - runningSince < SILENCE_MS;
+    if (observation && !mayHaveCrashed && !pluginServersOf(pod).some(({ hasCrashed }) => hasCrashed))
+      return observation;
   }
   const unfinished = pod?.status.initContainerStatuses?.find(({ state }) => state.running);
   if (unfinished && !isInitialized(pod))
