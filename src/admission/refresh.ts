@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Engine } from '../engine/engine.ts';
 import { isBypassed, refusesRepairs } from '../engine/exceptions.ts';
-import type { ObjectLoader } from '../engine/object-loader.ts';
+import { isFailedRead, type ObjectLoader } from '../engine/object-loader.ts';
 import { mayRunArgocd } from '../model/context.ts';
 import { isOperatorOwned, isWorkloadKind, type KubeObject } from '../model/object.ts';
 import type { JsonPatch } from '../mutation/editor.ts';
@@ -70,6 +70,6 @@ export function refreshSidecars(
   const { object, patch, before, after } = refresh(stored, plannerFor({ engine, loader, settings }));
   const changes = changesBetween(before, after);
   // A second rollout would follow once the lookup works.
-  const hasFailedLookup = loader.unread.some(({ kind, expected }) => kind !== undefined && !expected);
+  const hasFailedLookup = loader.unread.some(isFailedRead);
   return changes.length > 0 && !hasFailedLookup ? { object, patch, changes } : unchanged;
 }

@@ -4,6 +4,7 @@ import { byUrgency, discoverableIn, type Findings, NO_FINDINGS, suspectOf } from
 import { type Engine, withoutRepeats } from '../engine/engine.ts';
 import { findingsOnStockRepoServer } from '../engine/stock-preview.ts';
 import { withSidecars } from '../engine/workload-plan.ts';
+import { USUAL_NAMESPACE } from '../model/argocd/stock.ts';
 import { formatDiagnosis } from '../report/diagnosis.ts';
 import { paintFor } from '../report/style.ts';
 import type { Bundle } from '../sources/bundle.ts';
@@ -22,7 +23,6 @@ export interface WhyFlags extends FileFlags, ClusterFlags {
 }
 
 const APPLICATION = /^(?:([a-z\d][a-z\d-]{0,62})\/)?([a-z\d][a-z\d.-]{0,252})$/;
-const USUAL_NAMESPACE = 'argocd';
 
 function tooLong(): Error {
   const { message } = new LimitError('the size of the error text', LIMITS.errorText);

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { buildsSidecars } from '../admission/planner.ts';
 import { isWorkloadKind, type Kind, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
 import type { Api } from '../sources/cluster/api.ts';
 import type { Connection } from '../sources/cluster/connect.ts';
@@ -46,7 +47,7 @@ export function lead(services: Services, connection: Connection, lease: Lease, s
   const task = (name: TaskName, schedule: Schedule, work: Work): Task =>
     new Task(work, schedule, (error) => failed(name, error), signal);
 
-  const writes = settings.sidecars && settings.mode === 'enforce';
+  const writes = buildsSidecars(settings);
   const [writer, refresher, auditor] = [
     new SidecarWriter(context),
     new Refresher(context, lease),

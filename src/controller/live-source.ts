@@ -18,11 +18,6 @@ export function isWorthRetrying({ expected, reason, what }: Unread): boolean {
   return !expected && reason !== FORBIDDEN && !what.startsWith('image ');
 }
 
-/** An object that should have been read. A write that rests on it waits, even if the right is missing. */
-export function isFailedRead({ kind, expected }: Unread): boolean {
-  return kind !== undefined && !expected;
-}
-
 export function unreadError({ what, reason }: Unread): Error {
   return new Error(`cannot read ${what}: ${reason}`);
 }

@@ -17,11 +17,6 @@ export function podsOf(workload: KubeObject, pods: readonly KubeObject[]): KubeO
   return pods.filter((pod) => pod.namespace === workload.namespace && isOwned(pod) && !hasEnded(pod));
 }
 
-export function isReady({ body }: KubeObject): boolean {
-  const conditions = listOf(dig(body, 'status', 'conditions'));
-  return conditions.some((condition) => dig(condition, 'type') === 'Ready' && dig(condition, 'status') === 'True');
-}
-
 export function isTerminating({ body }: KubeObject): boolean {
   return dig(body, 'metadata', 'deletionTimestamp') !== undefined;
 }

@@ -8,6 +8,7 @@ import type { Workload } from '../model/argocd/workload.ts';
 import { type AnalysisContext, withinLimits } from '../model/context.ts';
 import { dig, isMap, textOf } from '../model/fields.ts';
 import { isApplication, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
+import { isReady } from '../model/pod/readiness.ts';
 import type { ImageSource } from '../model/source.ts';
 import type { Api } from '../sources/cluster/api.ts';
 import { listed, quote } from '../text/quote.ts';
@@ -15,7 +16,6 @@ import { emptyRender, errorsOfApplication, sourceTypesOf, stateOf } from './appl
 import { diagnose, type Diagnosis, type Observation } from './diagnosis.ts';
 import { unfilledPlaceholders } from './placeholders.ts';
 import { PodErrors } from './pod-errors.ts';
-import { isReady } from './pod-status.ts';
 import { byUrgency, type Suspect, suspectOf } from './suspect.ts';
 
 export interface LiveOptions {

@@ -2,6 +2,7 @@
 
 import { dig, listOf, textOf } from '../model/fields.ts';
 import type { KubeObject } from '../model/object.ts';
+import { isReady } from '../model/pod/readiness.ts';
 import type { Api } from '../sources/cluster/api.ts';
 import { objectPath } from '../sources/cluster/paths.ts';
 import { FORBIDDEN } from '../sources/cluster/response.ts';
@@ -9,7 +10,7 @@ import { LIMITS } from '../text/limits.ts';
 import { messageOf } from '../text/quote.ts';
 import type { Observation } from './diagnosis.ts';
 import { readFailure } from './failure.ts';
-import { complaintsIn, type ContainerTrouble, isReady, troublesOf } from './pod-status.ts';
+import { complaintsIn, type ContainerTrouble, troublesOf } from './pod-status.ts';
 
 const TAIL_LINES = 200;
 const LAST_LINES = 5;

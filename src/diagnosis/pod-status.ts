@@ -40,12 +40,6 @@ export function troublesOf({ body }: KubeObject): ContainerTrouble[] {
   );
 }
 
-export function isReady({ body }: KubeObject): boolean {
-  return listOf(dig(body, 'status', 'conditions')).some(
-    (condition) => dig(condition, 'type') === 'Ready' && dig(condition, 'status') === 'True',
-  );
-}
-
 /** A log without its routine. The debug lines of a plugin server hold the rendered manifests, Secrets too. */
 export function complaintsIn(log: string): string[] {
   return log.split('\n').filter((line) => line.trim() && !/level(?:=|":")(?:info|debug|trace)/.test(line));

@@ -26,6 +26,11 @@ export interface Unread {
   expected: boolean;
 }
 
+/** An object that should have been read. A write that rests on it waits, even if the right is missing. */
+export function isFailedRead({ kind, expected }: Unread): boolean {
+  return kind !== undefined && !expected;
+}
+
 const PENDING: Lookup<never> = { state: 'unknown', reason: 'no answer in time' };
 const TOO_MANY: Lookup<never> = { state: 'unknown', reason: `more than ${LIMITS.lookups} lookups` };
 

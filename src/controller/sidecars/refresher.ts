@@ -3,9 +3,10 @@
 
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { ObjectLoader } from '../../engine/object-loader.ts';
+import { isFailedRead, ObjectLoader } from '../../engine/object-loader.ts';
 import { type KubeObject, WORKLOAD_KINDS } from '../../model/object.ts';
 import { identityOf } from '../../model/object-set.ts';
+import { isReady } from '../../model/pod/readiness.ts';
 import { FIELD_MANAGER } from '../../mutation/owners.ts';
 import { StatusError } from '../../sources/cluster/api.ts';
 import { objectPath } from '../../sources/cluster/paths.ts';
@@ -13,8 +14,8 @@ import { matchesWildcard } from '../../text/wildcard.ts';
 import { cachedSource } from '../cached-source.ts';
 import type { LeaderContext } from '../context.ts';
 import { referenceTo } from '../events.ts';
-import { isFailedRead, unreadError } from '../live-source.ts';
-import { isReady, podsOf } from '../rollout.ts';
+import { unreadError } from '../live-source.ts';
+import { podsOf } from '../rollout.ts';
 import { isAffected } from './affected.ts';
 import {
   type Account,

@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { type AnalysisContext, withinLimits } from '../../model/context.ts';
 import { dig, textOf } from '../../model/fields.ts';
 import { containersOf, type KubeObject } from '../../model/object.ts';
+import { isReady } from '../../model/pod/readiness.ts';
 import { digestOf } from '../digest.ts';
-import { isOutdated, isReady, isTerminating } from '../rollout.ts';
+import { isOutdated, isTerminating } from '../rollout.ts';
 import { checksumsOf } from './checksums.ts';
 import type { Served } from './ledger.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Refreshed, refreshSidecars, type SidecarChange } from '../../admission/refresh.ts';
-import { ObjectLoader } from '../../engine/object-loader.ts';
+import { isFailedRead, ObjectLoader } from '../../engine/object-loader.ts';
 import { dig, mapOf } from '../../model/fields.ts';
 import { type Kind, type KubeObject, WORKLOAD_KINDS } from '../../model/object.ts';
 import { StatusError } from '../../sources/cluster/api.ts';
@@ -11,7 +11,7 @@ import { parseKept } from '../cache.ts';
 import type { LeaderContext } from '../context.ts';
 import { digestOf } from '../digest.ts';
 import { referenceTo } from '../events.ts';
-import { isFailedRead, liveSource, unreadError } from '../live-source.ts';
+import { liveSource, unreadError } from '../live-source.ts';
 import { checksumsOf } from './checksums.ts';
 import { changingPatch, recordOf, tidyingPatch } from './patches.ts';
 import { labelOf, patchWorkload, readWorkload } from './workload-api.ts';
