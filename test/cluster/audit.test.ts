@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { hashSync } from 'bcryptjs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -8,6 +8,7 @@ import { configMap } from '../support/manifests.ts';
 import { CMP_GUARD, freePorts } from '../support/processes.ts';
 import { laterSource, patched, webhookOver } from '../support/review.ts';
 import { type Cluster, eventually, startCluster, succeed } from './support/index.ts';
+import { kubeconfigWith } from './support/kubeconfig.ts';
 import { configMaps, pluginConfigMap, pods } from './support/objects.ts';
 
 let cluster: Cluster;
@@ -30,14 +31,6 @@ async function audit(args: string[], kubeconfig?: string) {
   return { status, stdout, ...report, rules: report.findings.map(({ rule }: any) => rule) };
 }
 
-function kubeconfigWith(change: (config: any) => void): string {
-  const config = JSON.parse(readFileSync(cluster.kubeconfig, 'utf8'));
-  change(config);
-  const file = join(folderOf({}), 'kubeconfig');
-  writeFileSync(file, JSON.stringify(config));
-  return file;
-}
-
 /** The kubeconfig of an account that has only these rights, in namespace broken. */
 async function userWho(name: string, rules: object[]): Promise<string> {
   const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name };
@@ -48,7 +41,7 @@ async function userWho(name: string, rules: object[]): Promise<string> {
     manifest('RoleBinding', name, { roleRef, subjects }),
   ]);
   const token = await succeed(cluster.kubectl(['create', 'token', name, '-n', 'broken']));
-  return kubeconfigWith((config) => (config.users[0].user.token = token.trim()));
+  return kubeconfigWith(cluster, (config) => (config.users[0].user.token = token.trim()));
 }
 
 const REPO_SERVER = { kind: 'Deployment', name: 'argocd-repo-server' };
@@ -107,7 +100,7 @@ test('a workload that the webhook has repaired relies on that', async () => {
 });
 
 test("takes kubectl's flags and variable", async () => {
-  const kubeconfig = kubeconfigWith(({ contexts }) =>
+  const kubeconfig = kubeconfigWith(cluster, ({ contexts }) =>
     contexts.push({ name: 'other', context: { ...contexts[0].context, namespace: 'broken' } }),
   );
   const inDefault = await cli(['audit'], { env: { KUBECONFIG: kubeconfig } });
@@ -169,8 +162,12 @@ test.each(['audit', 'plugins'])('%s exits with 2 and the cause when it can read 
   const [port] = await freePorts(1);
   const failures: [kubeconfig: string, args: string[], cause: string][] = [
     [await userWho('nobody', []), [], 'could read nothing in broken: forbidden'],
-    [kubeconfigWith((config) => (config.users[0].user.token = 'wrong')), [], '401 Unauthorized'],
-    [kubeconfigWith((config) => (config.clusters[0].cluster.server = `https://127.0.0.1:${port}`)), [], 'ECONNREFUSED'],
+    [kubeconfigWith(cluster, (config) => (config.users[0].user.token = 'wrong')), [], '401 Unauthorized'],
+    [
+      kubeconfigWith(cluster, (config) => (config.clusters[0].cluster.server = `https://127.0.0.1:${port}`)),
+      [],
+      'ECONNREFUSED',
+    ],
     [cluster.kubeconfig, ['--context', 'gone'], 'has no context "gone"'],
   ];
   for (const [kubeconfig, args, cause] of failures) {

@@ -1,12 +1,11 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type Fixture, manifest, render } from '../../src/rules/examples/fixture.ts';
 import { vaultFixture } from '../../src/rules/examples/vault.ts';
 import { wrapped } from '../diagnosis/support.ts';
-import { cli, folderOf } from '../support/cli.ts';
+import { cli } from '../support/cli.ts';
 import { startFront } from './support/front.ts';
 import { type Cluster, eventually, startCluster, succeed } from './support/index.ts';
+import { kubeconfigWith } from './support/kubeconfig.ts';
 import { pods } from './support/objects.ts';
 
 let cluster: Cluster;
@@ -57,14 +56,6 @@ async function setPodStatus(namespace: string, status: object) {
   return pod.metadata;
 }
 
-function kubeconfigWith(change: (config: any) => void): string {
-  const config = JSON.parse(readFileSync(cluster.kubeconfig, 'utf8'));
-  change(config);
-  const file = join(folderOf({}), 'kubeconfig');
-  writeFileSync(file, JSON.stringify(config));
-  return file;
-}
-
 /** There is no kubelet, so a proxy serves the logs, by container and `previous`. */
 async function withLogs(logs: Record<string, string>): Promise<string> {
   const { port } = await startFront(cluster, {
@@ -75,7 +66,7 @@ async function withLogs(logs: Record<string, string>): Promise<string> {
       return true;
     },
   });
-  return kubeconfigWith((config) => (config.clusters[0].cluster.server = `https://127.0.0.1:${port}`));
+  return kubeconfigWith(cluster, (config) => (config.clusters[0].cluster.server = `https://127.0.0.1:${port}`));
 }
 
 const run = (args: string[], kubeconfig = cluster.kubeconfig) => cli(['why', ...args, '--kubeconfig', kubeconfig]);
@@ -205,7 +196,7 @@ test('a developer who may only get their Application has an answer, and is told 
     }),
   ]);
   const token = await succeed(cluster.kubectl(['create', 'token', 'developer', '-n', 'renamed']));
-  const kubeconfig = kubeconfigWith((config) => (config.users[0].user.token = token.trim()));
+  const kubeconfig = kubeconfigWith(cluster, (config) => (config.users[0].user.token = token.trim()));
   const { causes, notChecked } = await eventually(() => why(['renamed/shop'], kubeconfig));
   expect(causes[0]).toMatchObject({ rule: 'plugin-name-unknown', confirmed: false });
   expect(notChecked).toContainEqual(expect.stringMatching(/Pods.*forbidden/));
