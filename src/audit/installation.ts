@@ -55,12 +55,19 @@ function wouldDeny(engine: Engine, objects: readonly KubeObject[], loader: Objec
   );
 }
 
-/** Runs every rule on the live objects of an installation. With `upgradeTo`, only what that release adds counts. */
+export interface AuditOptions {
+  /** Only what this release adds counts. */
+  upgradeTo?: Version | undefined;
+  /** Fills `wouldDeny`, which takes a review of each object. */
+  predictsDenials?: boolean;
+}
+
+/** Runs every rule on the live objects of an installation. */
 export async function auditInstallation(
   engine: Engine,
   live: readonly KubeObject[],
   loader: ObjectLoader,
-  upgradeTo?: Version,
+  { upgradeTo, predictsDenials }: AuditOptions = {},
 ): Promise<Audit> {
   const withPods = live.map(withOperatorWording);
   const objects = withPods.filter(({ kind }) => kind !== 'Pod');
@@ -68,7 +75,11 @@ export async function auditInstallation(
     const running = asRunning(engine, withPods, loader);
     const today = engine.evaluate('audit', running.targets, running.reader);
     if (upgradeTo === undefined)
-      return { evaluation: today, added: today.findings, denied: wouldDeny(engine, objects, loader) };
+      return {
+        evaluation: today,
+        added: today.findings,
+        denied: predictsDenials ? wouldDeny(engine, objects, loader) : [],
+      };
     const { targets, reader } = upgraded(running, upgradeTo);
     const later = engine.on(upgradeTo).evaluate('audit', targets, reader);
     return { evaluation: later, added: addedFindings(today.findings, later.findings), denied: [] };

@@ -33,7 +33,7 @@ export async function audit(flags: AuditFlags): Promise<void> {
   const engine = buildEngine(flags);
   const upgrade = upgradeOf(flags);
   const { result, namespace, coverage } = await withCluster(flags, AUDITED_KINDS, async ({ loader, objects }) => ({
-    ...(await auditInstallation(engine, objects, loader, upgrade?.version)),
+    ...(await auditInstallation(engine, objects, loader, { upgradeTo: upgrade?.version, predictsDenials: true })),
     unmoved: upgrade?.notChecked(objects) ?? [],
   }));
   const { findings, judged, wouldDeny, reliesOnRepairs } = result;

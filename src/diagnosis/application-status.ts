@@ -1,6 +1,7 @@
 // What an Application says about itself. Argo CD v3.5.1, pkg/apis/application/v1alpha1/types.go (ApplicationStatus).
 
-import { dig, listOf, textOf, textsOf } from '../model/fields.ts';
+import { sourceTypesOf } from '../model/argocd/source-type.ts';
+import { dig, listOf, textOf } from '../model/fields.ts';
 import type { KubeObject } from '../model/object.ts';
 import { LIMITS } from '../text/limits.ts';
 import type { Observation } from './diagnosis.ts';
@@ -30,12 +31,6 @@ export function errorsOfApplication(application: KubeObject): Observation[] {
   return [...conditions, ...(isRenderBroken ? [] : operationErrors(application))]
     .slice(0, MOST_ERRORS)
     .map(([origin, text]) => ({ origin, failure: readFailure(text.slice(0, LIMITS.errorText)), about: 'application' }));
-}
-
-/** How Argo CD rendered each source: Plugin, Helm, Kustomize or Directory. */
-export function sourceTypesOf(application: KubeObject): string[] {
-  const types = [statusText(application, 'sourceType'), ...textsOf(dig(application.body, 'status', 'sourceTypes'))];
-  return [...new Set(types.filter(Boolean))];
 }
 
 export function stateOf(application: KubeObject): string {

@@ -4,15 +4,16 @@ import { type ClusterScan, scanCluster } from '../audit/cluster-scan.ts';
 import { auditInstallation } from '../audit/installation.ts';
 import type { Engine } from '../engine/engine.ts';
 import { describeFinding } from '../engine/finding.ts';
+import { sourceTypesOf, usesDiscovery } from '../model/argocd/source-type.ts';
 import type { Workload } from '../model/argocd/workload.ts';
 import { type AnalysisContext, withinLimits } from '../model/context.ts';
-import { dig, isMap, textOf } from '../model/fields.ts';
+import { dig, textOf } from '../model/fields.ts';
 import { isApplication, type KubeObject, WORKLOAD_KINDS } from '../model/object.ts';
 import { isReady } from '../model/pod/readiness.ts';
 import type { ImageSource } from '../model/source.ts';
 import type { Api } from '../sources/cluster/api.ts';
 import { listed, quote } from '../text/quote.ts';
-import { emptyRender, errorsOfApplication, sourceTypesOf, stateOf } from './application-status.ts';
+import { emptyRender, errorsOfApplication, stateOf } from './application-status.ts';
 import { diagnose, type Diagnosis, type Observation } from './diagnosis.ts';
 import { unfilledPlaceholders } from './placeholders.ts';
 import { PodErrors } from './pod-errors.ts';
@@ -40,9 +41,8 @@ const MOST_PODS = 3;
 function routeOf(application: KubeObject, context: AnalysisContext, namespace: string): Route {
   const installation = context.installation(namespace);
   const sources = withinLimits(() => context.sourcesOf(application)) ?? [];
-  // A source with a tool block asks no plugin. Argo CD v3.5.1, reposerver/repository/repository.go (GetAppSourceType).
   const names = sources
-    .filter(({ plugin, fields }) => plugin ?? ![fields.helm, fields.kustomize, fields.directory].some(isMap))
+    .filter((source) => source.plugin ?? usesDiscovery(source))
     .map((source) => source.plugin?.name || installation.pluginFor(source)?.spec.fullName);
   const plugins = names.includes(undefined) ? undefined : names.flatMap((name) => name ?? []);
   const serving = (plugins ? installation.plugins : installation.discoverable).filter(

@@ -1,11 +1,11 @@
 // Finds placeholders that reached the cluster unfilled. It reports where they are, and never a value.
 
+import { sourceTypesOf } from '../model/argocd/source-type.ts';
 import { dig, listOf, mapOf, textOf } from '../model/fields.ts';
 import { valueOf } from '../model/lookup.ts';
 import { kindOf, type KubeObject } from '../model/object.ts';
 import type { ObjectReader } from '../model/source.ts';
 import { formatPath, type Path } from '../yaml/node.ts';
-import { sourceTypesOf } from './application-status.ts';
 import type { Observation } from './diagnosis.ts';
 import { readFailure } from './failure.ts';
 

@@ -1,4 +1,5 @@
 import { literal, type Source } from '../../model/argocd/application.ts';
+import { toolsOf, usesDiscovery } from '../../model/argocd/source-type.ts';
 import type { AnalysisContext } from '../../model/context.ts';
 import { fact } from '../../model/facts.ts';
 import { childRef } from '../../model/object.ts';
@@ -12,7 +13,6 @@ import { UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import { variables } from '../examples/fixture.ts';
 import { vaultFixture } from '../examples/vault.ts';
 import type { Rule } from '../rule.ts';
-import { toolsOf } from './source-type-conflict.ts';
 
 const VALUES = 'password: <path:kv/data/shop#password>';
 
@@ -31,7 +31,7 @@ const sourcesThroughPlugins = fact((context: AnalysisContext): Source[] =>
   context.targetSources().filter((source) => {
     const installation = context.installationServing(source.application);
     const mayDiscover = !installation?.complete || installation.discoverable.length > 0;
-    return source.plugin ?? (mayDiscover && !source.fields.chart && toolsOf(source).length === 0);
+    return source.plugin ?? (mayDiscover && !source.fields.chart && usesDiscovery(source));
   }),
 );
 

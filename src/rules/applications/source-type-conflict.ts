@@ -1,5 +1,5 @@
-import type { Source } from '../../model/argocd/application.ts';
-import { isMap, mapOf } from '../../model/fields.ts';
+import { hasValue, TOOLS, toolsOf } from '../../model/argocd/source-type.ts';
+import { isMap } from '../../model/fields.ts';
 import { childRef } from '../../model/object.ts';
 import { before, since } from '../../model/version.ts';
 import { assumedUnless, Evidence, PROVED } from '../../text/evidence.ts';
@@ -7,24 +7,9 @@ import { withoutTemplates } from '../../text/unknown.ts';
 import type { Rule } from '../rule.ts';
 import { capitalised } from '../wording.ts';
 
-const TOOLS = ['helm', 'kustomize', 'directory'];
-
-/** The application controller removes an empty block from `source`, so only a block with a value conflicts. */
-function hasValue(value: unknown, counts: (leaf: unknown) => boolean = Boolean, depth: number = 0): boolean {
-  if (Array.isArray(value)) return value.length > 0;
-  if (!isMap(value)) return counts(value);
-  // Any key in valuesObject counts, even if its value is false or empty.
-  if (Object.keys(mapOf(value.valuesObject)).length > 0) return true;
-  return depth < 3 && Object.values(value).some((child) => hasValue(child, counts, depth + 1));
-}
-
 /** A value that consists only of a template expression may render as empty. */
 function hasLiteralValue(value: unknown): boolean {
   return typeof value === 'string' ? /[^\0\s]/.test(withoutTemplates(value)) : Boolean(value);
-}
-
-export function toolsOf({ fields }: Source): string[] {
-  return TOOLS.filter((tool) => isMap(fields[tool]) && hasValue(fields[tool]));
 }
 
 // Argo CD v3.5.1, pkg/apis/application/v1alpha1/types.go (ExplicitType) and util/argo/argo.go (NormalizeSource).

@@ -1,16 +1,15 @@
 import { type Source, sourcesOf } from '../../model/argocd/application.ts';
 import type { Sidecar } from '../../model/argocd/sidecar.ts';
+import { sourceTypesOf, usesDiscovery } from '../../model/argocd/source-type.ts';
 import type { Change } from '../../model/change.ts';
 import { type AnalysisContext, withinLimits } from '../../model/context.ts';
 import { keysOf } from '../../model/data.ts';
-import { dig, textsOf } from '../../model/fields.ts';
 import { valueOf } from '../../model/lookup.ts';
 import { childRef, type FieldRef, type KubeObject } from '../../model/object.ts';
 import { type Plugin, refIn } from '../../model/plugin/plugin.ts';
 import { AVP } from '../../programs/argocd-vault-plugin.ts';
 import { LIMITS } from '../../text/limits.ts';
 import { counted, listed, quote, shorten } from '../../text/quote.ts';
-import { toolsOf } from '../applications/source-type-conflict.ts';
 import type { Report, Rule } from '../rule.ts';
 
 const NAMES_SHOWN = 3;
@@ -91,13 +90,11 @@ function lossOf(
   return { at: childRef(pod.ref, 'containers'), what: 'loses its sidecar' };
 }
 
-/** A source with no tool block goes through discovery, and the Application's status says whether a plugin took it. */
+/** The Application's status says whether a plugin took the source. Without a status, a chart is taken to be Helm's. */
 function reliesOnDiscovery(source: Source): boolean {
-  const { plugin, fields, application } = source;
-  if (plugin) return plugin.name === '';
-  const { body } = application;
-  const types = textsOf([dig(body, 'status', 'sourceType'), dig(body, 'status', 'sourceTypes')].flat()).filter(Boolean);
-  return !fields.chart && toolsOf(source).length === 0 && (types.length === 0 || types.includes('Plugin'));
+  if (!usesDiscovery(source)) return false;
+  const types = sourceTypesOf(source.application);
+  return source.plugin !== undefined || (types.length === 0 ? !source.fields.chart : types.includes('Plugin'));
 }
 
 function describeUsers(users: readonly KubeObject[], { namespace, mayListApplications }: Change): string {

@@ -13,8 +13,8 @@ const change = (users: Fixture, later: Fixture, earlier: Fixture = {}): Fixture 
   ...later,
   earlier: { ...users, ...earlier },
 });
-const renderedAs = (sourceType: string): Fixture => ({
-  objects: [manifest('Application', 'shop', { spec: { source: { path: 'shop' } }, status: { sourceType } })],
+const renderedAs = (sourceType: string, source: object = { path: 'shop' }): Fixture => ({
+  objects: [manifest('Application', 'shop', { spec: { source }, status: { sourceType } })],
 });
 
 // test/admission/changes.test.ts has the wording, deletions and generated sidecars.
@@ -35,6 +35,11 @@ export const CHANGES: Forms = {
       'an ApplicationSet': change({ objects: [applicationSet(NAMED.source)] }, RENAMED),
       'no discovery rule, for an empty plugin block': change({ source: { plugin: {} } }, {}, DISCOVERS),
       'no discovery rule, for a source that a plugin has rendered': change(renderedAs('Plugin'), {}, DISCOVERS),
+      'no discovery rule, for a chart that a plugin has rendered': change(
+        renderedAs('Plugin', { chart: 'shop' }),
+        {},
+        DISCOVERS,
+      ),
       'no sidecar, for a source that has not been rendered yet': change(
         { source: {} },
         { without: ['sidecar'] },
