@@ -18,6 +18,7 @@ import type { Container } from '../model/pod/container.ts';
 import { isInImage } from '../model/pod/image-file.ts';
 import type { Run } from '../model/run/call.ts';
 import { isGeneratedContainer } from '../mutation/record.ts';
+import { isSpare } from '../rules/applications/usage.ts';
 import type { Hook, Hooks, Report, Rule, RuleDescription, Subjects } from '../rules/rule.ts';
 import { type Evidence, PROVED } from '../text/evidence.ts';
 import { LimitError, LIMITS } from '../text/limits.ts';
@@ -79,6 +80,8 @@ function keyOfDefinition({ ref, key }: Definition): string {
 /** Such a command has no line in the manifests, so its findings point to the `image` field. */
 const IN_IMAGE_SCRIPT = ' That command is in a file of the image.';
 
+const NAMED_ELSEWHERE = 'an Application outside the input names this plugin';
+
 /** The object, container and definition that a rule is running on. */
 interface RuleContext {
   target: KubeObject;
@@ -87,6 +90,8 @@ interface RuleContext {
   key?: string;
   /** The evidence of the enclosing subjects, such as the plugin that a command belongs to. */
   premise?: Evidence;
+  /** Set for the rules that judge a plugin and its commands. */
+  plugin?: Plugin;
   stage?: number;
 }
 
@@ -228,8 +233,8 @@ export class Evaluation {
   }
 
   private judgePlugin(plugin: Plugin, where: RuleContext): void {
-    this.ask('plugin', plugin, where);
-    for (const run of plugin.runs) this.judgeRun(run, { ...where, premise: PREMISES.plugin(plugin) });
+    this.ask('plugin', plugin, { ...where, plugin });
+    for (const run of plugin.runs) this.judgeRun(run, { ...where, plugin, premise: PREMISES.plugin(plugin) });
   }
 
   private judgeRun(run: Run, where: RuleContext): void {
@@ -260,13 +265,14 @@ export class Evaluation {
   }
 
   private add(rule: RuleDescription, report: Report, where: RuleContext): void {
-    const { target, key, premise = PROVED, stage = 0 } = where;
+    const { target, key, plugin, premise = PROVED, stage = 0 } = where;
     const { snippet, commands, requested = false } = report;
     const request = requestBehind(report.at, this.context.reader);
     const at = request ?? report.at;
     const container = (report.container ?? where.container)?.name ?? '';
     const subject = key === undefined ? (report.subject ?? '') : `${key} ${report.subject ?? ''}`;
-    const { severity: reported, assumes, allowsRepair } = verdictOn(rule, report, premise, target);
+    const spare = plugin && isSpare(plugin, this.context) ? NAMED_ELSEWHERE : undefined;
+    const { severity: reported, assumes, allowsRepair } = verdictOn(rule, report, premise, target, spare);
     const override = this.selection.overrides.get(rule.id);
     const severity = override === undefined || override === 'off' ? reported : override;
     const identity = [rule.id, container, subject, severity, isApplication(target) ? at.path.join() : ''].join('\n');

@@ -42,9 +42,11 @@ export function verdictOn(
   { evidence, at }: Report,
   premise: Evidence,
   target: KubeObject,
+  /** For a plugin that seems to be out of use, the assumption under which a finding would matter. */
+  spare?: string,
 ): Verdict {
   if (evidence === 'advice' || rule.severity === 'info') return { severity: 'info', assumes: [], allowsRepair: false };
-  const retired = target.derived?.retired ?? at.object.derived?.retired;
+  const retired = target.derived?.retired ?? at.object.derived?.retired ?? spare;
   const asRetired: Verdict | undefined = retired
     ? { severity: 'info', assumes: [retired], allowsRepair: false }
     : undefined;

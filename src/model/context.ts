@@ -18,6 +18,8 @@ import { PodFilesystem } from './pod/filesystem.ts';
 import { Pod } from './pod/pod.ts';
 import { type ObjectReader, type Search, unknownReader } from './source.ts';
 
+const APPLICATION_KINDS: readonly Kind[] = ['Application', 'ApplicationSet'];
+
 /** A cheap first test, so that workloads unrelated to Argo CD cause no analysis and no lookup. */
 export function mayRunArgocd(object: KubeObject): boolean {
   return containersOf(object).some(
@@ -168,12 +170,18 @@ export class AnalysisContext {
 
   /** Every source that the Argo CD of a namespace renders. There may be thousands, so rules use `servesSource`. */
   sourcesServedFrom(namespace: string): Lookup<Source[]> {
-    return remember(this.servedSources, namespace, () => {
-      const applications = this.applicationsServedFrom(namespace);
-      return applications
-        ? present(applications.flatMap((each) => withinLimits(() => this.sourcesOf(each)) ?? []))
-        : UNKNOWN_LOOKUP;
-    });
+    return remember(this.servedSources, namespace, () => this.sourcesIn(this.applicationsServedFrom(namespace)));
+  }
+
+  /** The sources of every namespace. */
+  allSources(): Lookup<Source[]> {
+    return remember(this.servedSources, '', () => this.sourcesIn(this.listAll(APPLICATION_KINDS, [''])));
+  }
+
+  private sourcesIn(applications: readonly KubeObject[] | undefined): Lookup<Source[]> {
+    return applications
+      ? present(applications.flatMap((each) => withinLimits(() => this.sourcesOf(each)) ?? []))
+      : UNKNOWN_LOOKUP;
   }
 
   /** Whether the Argo CD of a namespace renders a source that passes a test. `key` is the cache key of that test. */
@@ -236,7 +244,7 @@ export class AnalysisContext {
     const namespaces = tenants.some((pattern) => /[^\w-]/.test(pattern))
       ? ['']
       : [...new Set([argocdNamespace, ...tenants])];
-    return this.listAll(['Application', 'ApplicationSet'], namespaces, search)?.filter((each) =>
+    return this.listAll(APPLICATION_KINDS, namespaces, search)?.filter((each) =>
       this.serves(argocdNamespace, each.namespace),
     );
   }

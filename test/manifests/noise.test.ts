@@ -1,7 +1,14 @@
 // What breaks nothing in a repository is advice. Each test has the near miss that stays a fault.
 import { describe, expect, test } from 'vitest';
-import { type Fixture, officialImage, render } from '../../src/rules/examples/fixture.ts';
-import { vaultFixture } from '../../src/rules/examples/vault.ts';
+import {
+  configMount,
+  definitionText,
+  type Fixture,
+  officialImage,
+  render,
+  sidecarOf,
+} from '../../src/rules/examples/fixture.ts';
+import { secretFixture, SETTINGS_SECRET, vaultFixture } from '../../src/rules/examples/vault.ts';
 import { toYaml } from '../../src/yaml/write.ts';
 import { checked, type Files } from '../support/cli.ts';
 import { configMap as settings } from '../support/manifests.ts';
@@ -56,6 +63,8 @@ describe('a retired file', () => {
     ['old-install', 'info'],
     ['cd_deprecated', 'info'],
     ['.legacy', 'info'],
+    ['gitops-archive', 'info'],
+    ['archivebox', 'warning'],
     ['legacy', 'warning'],
     ['golden', 'warning'],
   ])('in %s gets the severity %s', async (folder, severity) => {
@@ -208,6 +217,92 @@ describe('a plugin that no Application names', () => {
     expect(await found('render')).toEqual(['warning']);
     expect(await found('other', { discover: { fileName: 'secret.yaml' } })).toEqual(['warning']);
   });
+
+  /** Adds a sidecar for the plugin "other". */
+  const besideOther = (fixture: Fixture, other: Fixture = {}): Fixture => ({
+    ...fixture,
+    files: {
+      'other.yaml': definitionText('other', { generate: { command: other.generate ?? ['kustomize', 'build'] } }),
+    },
+    containers: [
+      sidecarOf({ ...other, without: ['config'], mounts: [configMount('other.yaml')], sidecar: { name: 'other' } }),
+    ],
+  });
+
+  describe('beside one that they name', () => {
+    const DEPENDENCIES = { init: { command: ['helm', 'dependency', 'build'] } };
+    const spare = (spec: object = {}) => ({
+      'cd.yaml': install(besideOther({ image: 'alpine/k8s:1.31.4', spec: { ...DEPENDENCIES, ...spec } })),
+    });
+    const found = (files: Files) => severities('helm-home-not-writable', files);
+
+    test('gets advice in place of a warning, which says why', async () => {
+      const { findings } = await checked({ ...spare(), ...naming('other') });
+      expect(findings.find(({ rule }) => rule === 'helm-home-not-writable')).toMatchObject({
+        severity: 'info',
+        assumes: ['an Application outside the input names this plugin'],
+      });
+    });
+
+    test.each<[string, Files]>([
+      ['the input has no Application', spare()],
+      ['the Applications name no plugin at all', { ...spare(), 'app.yaml': application({ path: 'shop' }) }],
+      [
+        'one names it too',
+        { ...spare(), ...naming('other'), 'more.yaml': naming('render')['app.yaml'].replace('shop', 'till') },
+      ],
+      [
+        'one may have misspelt its name',
+        { ...spare(), ...naming('other'), 'more.yaml': naming('rendre')['app.yaml'].replace('shop', 'till') },
+      ],
+      ['it has a discovery rule', { ...spare({ discover: { fileName: 'Chart.yaml' } }), ...naming('other') }],
+      ['its discovery rule is misspelt', { ...spare({ discovery: { fileName: 'Chart.yaml' } }), ...naming('other') }],
+    ])('keeps its warning if %s', async (_, files) => {
+      expect(await found(files)).toEqual(['warning']);
+    });
+
+    test('keeps its errors, and the warnings that stop the Pod', async () => {
+      const broken = besideOther({
+        generate: ['kustomise', 'build'],
+        sidecar: { envFrom: [{ configMapRef: { name: 'gone' } }] },
+      });
+      const files = { 'cd.yaml': install(broken), ...naming('other') };
+      expect(await severities('program-not-found', files)).toEqual(['error']);
+      expect(await severities('neighbour-absent', files)).toEqual(['warning']);
+    });
+
+    test('is found by Applications of any namespace, if the files give it none', async () => {
+      const elsewhere = (name: string) => ({ 'app.yaml': naming(name)['app.yaml'].replace('argocd\n', 'gitops\n') });
+      const unplaced = { 'cd.yaml': spare()['cd.yaml'].replaceAll('  namespace: argocd\n', '') };
+      expect(await found({ ...unplaced, ...elsewhere('other') })).toEqual(['info']);
+      expect(await found({ ...unplaced, ...elsewhere('render') })).toEqual(['warning']);
+      expect(await found({ ...spare(), ...elsewhere('other') })).toEqual(['warning']);
+    });
+  });
+
+  test('may have no vault backend at all, where another sidecar has one', async () => {
+    const spec = { discover: { fileName: 'Chart.yaml' } };
+    const found = (unset: Record<string, undefined>, other: Fixture, more: Files = naming('other')) =>
+      severities('avp-setting-missing', {
+        'cd.yaml': install(besideOther(vaultFixture(unset, { spec }), other)),
+        ...more,
+      });
+    expect(await found({ AVP_TYPE: undefined }, vaultFixture({}))).toEqual(['info']);
+    expect(await found({ AVP_TYPE: undefined }, {})).toEqual(['warning']);
+    expect(await found({ AVP_TYPE: undefined }, vaultFixture({}), {})).toEqual(['warning']);
+    expect(await found({ AVP_TYPE: undefined }, vaultFixture({}), naming('render'))).toEqual(['warning']);
+    expect(await found({ AVP_SECRET_ID: undefined }, vaultFixture({}))).toEqual(['warning']);
+  });
+});
+
+test('a Secret that names no namespace may be applied to the one that -s names', async () => {
+  const found = (namespace: string) =>
+    severities('avp-secret-missing', {
+      'cd.yaml': install(secretFixture('vault:avp', [])),
+      'secret.yaml': toYaml(SETTINGS_SECRET).replace('  namespace: argocd\n', namespace),
+    });
+  expect(await found('')).toEqual([]);
+  expect(await found('  namespace: argocd\n')).toEqual(['warning']);
 });
 
 test('a plugin.yaml by itself may match everything on purpose', async () => {

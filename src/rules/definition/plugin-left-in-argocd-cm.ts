@@ -62,7 +62,7 @@ export const pluginLeftInArgocdCm: Rule = {
     const pluginNames = listed(declared.map((name) => quote(name)));
     const isIgnored = since(version ?? object.derived?.oldestArgocd, '2.8');
     // A team that has moved to sidecars has only forgotten to delete the entry.
-    const isLeftOver = sidecars.length > 0 && namedByNoApplication(declared, object.namespace, context);
+    const isLeftOver = sidecars.length > 0 && namedByNoApplication(declared, object, context);
     yield {
       at: entry.ref,
       evidence: isIgnored && !isLeftOver ? 'risk' : 'advice',

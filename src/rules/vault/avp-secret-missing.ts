@@ -25,7 +25,10 @@ export const avpSecretMissing: Rule = {
       if (!secretName || !secretQuestion(use) || use.secret.state === 'present') continue;
       const { name, namespace, bare, arg } = secretName;
       const own = plugin.container.pod.object.namespace;
-      const seen = context.targets.find((object) => object.kind === 'Secret' && object.name === name)?.namespace;
+      const written = context.targets.find((object) => object.kind === 'Secret' && object.name === name);
+      // A Secret that names no namespace goes wherever it is applied.
+      if (!bare && written?.derived?.guessedNamespace) continue;
+      const seen = written?.namespace;
       const meant = seen ?? (bare && own !== namespace ? own : undefined);
       if (!meant && use.secret.state !== 'absent') continue;
       const other = context.targets

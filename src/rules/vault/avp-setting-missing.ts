@@ -6,10 +6,10 @@ import { ENV_PREFIX, type Plugin } from '../../model/plugin/plugin.ts';
 import { otherContainerWithVariable } from '../../model/pod/container.ts';
 import { AVP } from '../../programs/argocd-vault-plugin.ts';
 import { BACKENDS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
-import type { VaultUse } from '../../programs/vault-settings.ts';
+import { type VaultUse, vaultUses } from '../../programs/vault-settings.ts';
 import { listed } from '../../text/quote.ts';
 import { closest } from '../../text/suggest.ts';
-import { namedByNoApplication } from '../applications/usage.ts';
+import { isMeantForDiscovery, isUnnamed } from '../applications/usage.ts';
 import { vaultFixture } from '../examples/vault.ts';
 import { LOCAL_VAULT_REFUSES, UNSUPPORTED_SETTING } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
@@ -74,12 +74,19 @@ function isLeftToApplications(name: string, plugin: Plugin, context: AnalysisCon
   return usersOf(plugin, context).length === 0 && context.targetSources().some(supplies);
 }
 
-/** Whether nothing in the files can reach the plugin, as with the spare sidecars of a copied example. */
-function isSpare({ spec, container }: Plugin, context: AnalysisContext): boolean {
-  return (
-    spec.discovery.length === 0 &&
-    namedByNoApplication([spec.fullName, spec.name], container.pod.object.namespace, context)
-  );
+/**
+ * Whether it looks like a leftover of the vault plugin's sample, which has three sidecars and no settings: no Application
+ * in the files names it, and either discovery cannot choose it, or the team has set up another sidecar instead.
+ */
+function isLeftOver(name: string, plugin: Plugin, context: AnalysisContext): boolean {
+  if (!isUnnamed(plugin, context)) return false;
+  if (!isMeantForDiscovery(plugin)) return true;
+  // A sidecar that has a backend was set up, and lacks a setting by mistake.
+  if (name !== 'AVP_TYPE') return false;
+  return context
+    .workload(plugin.container.pod.object)
+    .sidecars.flatMap((sidecar) => (sidecar.plugin && sidecar.plugin !== plugin ? vaultUses(sidecar.plugin) : []))
+    .some((use) => use.setting(name).state !== 'absent');
 }
 
 // argocd-vault-plugin v1.18.1, pkg/config/config.go.
@@ -116,7 +123,7 @@ export const avpSettingMissing: Rule = {
       // An injector may add it to the Pod, and a team that sets it in Applications does so for each plugin that it uses.
       evidence:
         plugin.container.pod.isInjected ||
-        isSpare(plugin, context) ||
+        isLeftOver(first, plugin, context) ||
         (use.inputs.length === 0 && isLeftToApplications(first, plugin, context))
           ? 'advice'
           : 'risk',

@@ -28,7 +28,7 @@ const MANIFEST_NAME = /\.(?:ya?ml|json)$|^Kustomization$/i;
 const NEVER_ENTERED = new Set(['.git', 'node_modules', '.terraform']);
 
 const ARCHIVE_NAMES = [
-  /^[._]*(?:archive|attic|graveyard)$/i,
+  /(?:^|[._-])(?:archives?|attic|graveyard)$/i,
   /(?:^|[._-])(?:archived|deprecated|disabled|obsolete|old|retired|unused)(?:$|[._-])/i,
   // A live application may well have one of these names, so they count only with a mark.
   /^[._]+(?:backups?|bak|legacy|trash)$/i,
