@@ -1,7 +1,6 @@
 import type { Engine } from '../engine/engine.ts';
 import { ObjectLoader, type Unread } from '../engine/object-loader.ts';
 import { withOperatorWording } from '../model/argocd/operator.ts';
-import { pluginConfigMaps } from '../model/argocd/plugin-config-maps.ts';
 import { Budget } from '../model/budget.ts';
 import { dig, isMap } from '../model/fields.ts';
 import {
@@ -20,6 +19,7 @@ import { LIMITS } from '../text/limits.ts';
 import { messageOf, printable, shorten } from '../text/quote.ts';
 import { reviewDeletion } from './change.ts';
 import { mutate } from './mutate.ts';
+import { ReadAhead } from './read-ahead.ts';
 import { RecentReads } from './recent-reads.ts';
 import type {
   AdmissionRequest,
@@ -133,6 +133,7 @@ export function createReviewer(
   imagesFor?: (need: ImageNeed) => ImageSource,
 ): Reviewer {
   const recent = new RecentReads();
+  const readAhead = new ReadAhead();
   return async (webhook, request, budgetMs) => {
     const deadline = performance.now() + budgetMs * SHARE_FOR_LOOKUPS;
     const object = objectIn(request, request.operation === 'DELETE' ? request.oldObject : request.object);
@@ -157,18 +158,22 @@ export function createReviewer(
         const loader = new ObjectLoader(source, { answers, deadline, mostLookups: LIMITS.lookups, images });
         if (earlier) loader.adoptSearches(earlier);
         earlier = loader;
-        const review: ReviewContext = {
-          engine,
-          settings,
-          object,
-          previous,
-          dryRun,
-          user: request.userInfo,
-          loader,
-          budget: Budget.forReview(),
+        const newAttempt = (): (() => AdmissionResult) => {
+          const review = {
+            engine,
+            settings,
+            object,
+            previous,
+            dryRun,
+            user: request.userInfo,
+            loader,
+            budget: Budget.forReview(),
+          };
+          return () => judge(review);
         };
-        if (isWorkload(object)) await loader.preload('ConfigMap', object.namespace, pluginConfigMaps(object));
-        const result = await loader.settle(() => judge(review));
+        const result = await (isWorkload(object)
+          ? readAhead.settle(loader, object, newAttempt)
+          : loader.settle(newAttempt()));
         if (!reused || !needsFreshReads(result, webhook, loader.unread))
           return decide(request, object, result, loader.unread);
         recent.forget(key);

@@ -1,6 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { ABSENT, type Lookup, present, valueOf } from '../model/lookup.ts';
 import type { Kind, KubeObject } from '../model/object.ts';
-import { identityOf } from '../model/object-set.ts';
+import { identityOf, ObjectSet } from '../model/object-set.ts';
 import type {
   Access,
   AccessQuestion,
@@ -16,6 +18,8 @@ import { shorten } from '../text/quote.ts';
 
 /** The answers of a source so far, by question. Several reviews may share them. */
 export type Answers = Map<string, Answer<unknown>>;
+
+type Identity = Pick<KubeObject, 'kind' | 'namespace' | 'name'>;
 
 export interface Unread {
   /** Undefined for an access review or an image. */
@@ -35,6 +39,10 @@ const PENDING: Lookup<never> = { state: 'unknown', reason: 'no answer in time' }
 const TOO_MANY: Lookup<never> = { state: 'unknown', reason: `more than ${LIMITS.lookups} lookups` };
 
 const PRELOAD_WAIT_MS = 20;
+
+function describe({ kind, namespace, name }: Identity): string {
+  return `${kind} ${namespace}/${name}`;
+}
 
 export interface ObjectLoaderOptions {
   answers?: Answers;
@@ -57,6 +65,7 @@ export class ObjectLoader implements ObjectReader {
   private searches: (() => unknown)[] = [];
   private readonly searched: string[] = [];
   private gaps = new Map<string, Unread>();
+  private standIns: ObjectSet | undefined;
   private asked = 0;
 
   constructor(
@@ -90,7 +99,9 @@ export class ObjectLoader implements ObjectReader {
   }
 
   get(kind: Kind, namespace: string, name: string): Lookup<KubeObject> {
-    return this.ask(kind, `${kind} ${namespace}/${name}`, () => this.source.get(kind, namespace, name));
+    const standIn = this.standIns?.get(kind, namespace, name);
+    if (standIn?.state === 'present') return standIn;
+    return this.ask(kind, describe({ kind, namespace, name }), () => this.source.get(kind, namespace, name));
   }
 
   list(kind: Kind, namespace: string, search?: Search): Lookup<readonly KubeObject[]> {
@@ -130,12 +141,9 @@ export class ObjectLoader implements ObjectReader {
 
   async settle<T>(compute: () => T): Promise<T> {
     for (let round = 0; ; round++) {
-      this.open = new Set();
-      this.searches = [];
-      this.gaps = new Map();
-      const result = compute();
+      const result = this.round(compute);
       const left = (this.options.deadline ?? Infinity) - performance.now();
-      if (this.open.size + this.searches.length === 0 || left <= 0 || round >= LIMITS.lookupRounds) return result;
+      if (!this.isWaiting || left <= 0 || round >= LIMITS.lookupRounds) return result;
       // A search is costly, so it waits for the other answers, which may make it needless.
       if (this.open.size === 0) for (const send of this.searches) send();
       await this.awaitAnswers(left + 1);
@@ -146,9 +154,52 @@ export class ObjectLoader implements ObjectReader {
    * Reads ahead what the rules are sure to ask for, which saves them one round. It waits only briefly, so that one slow
    * read does not hold back the others.
    */
-  async preload(kind: Kind, namespace: string, names: readonly string[]): Promise<void> {
-    for (const name of names) this.get(kind, namespace, name);
+  async preload(wanted: readonly Identity[]): Promise<void> {
+    this.getAll(wanted);
     if (this.open.size > 0) await this.awaitAnswers(PRELOAD_WAIT_MS);
+  }
+
+  /** An object that has been read already. It sends no request, and notes no gap. */
+  peek(wanted: Identity): KubeObject | undefined {
+    const answer = this.answers.get(describe(wanted)) as Answer<KubeObject> | undefined;
+    return answer && !(answer instanceof Promise) ? valueOf(answer) : undefined;
+  }
+
+  /**
+   * Computes once on earlier copies of some objects, while it reads them again. Undefined unless they are unchanged and
+   * nothing else had to be read.
+   */
+  async speculate<T extends object>(copies: readonly KubeObject[], compute: () => T): Promise<T | undefined> {
+    if (this.getAll(copies).length === copies.length) return undefined;
+    // The requests leave only when the event loop turns.
+    await setImmediate();
+    const result = this.round(compute, new ObjectSet(copies));
+    if (this.isWaiting) return undefined;
+    const { gaps } = this;
+    const current = await this.settle(() => this.getAll(copies));
+    this.gaps = gaps;
+    return isDeepStrictEqual(current, copies) ? result : undefined;
+  }
+
+  private get isWaiting(): boolean {
+    return this.open.size + this.searches.length > 0;
+  }
+
+  private round<T>(compute: () => T, standIns?: ObjectSet): T {
+    this.open = new Set();
+    this.searches = [];
+    this.gaps = new Map();
+    this.standIns = standIns;
+    try {
+      return compute();
+    } finally {
+      this.standIns = undefined;
+    }
+  }
+
+  /** Those that are known to exist. */
+  private getAll(wanted: readonly Identity[]): KubeObject[] {
+    return wanted.flatMap(({ kind, namespace, name }) => valueOf(this.get(kind, namespace, name)) ?? []);
   }
 
   private async awaitAnswers(mostMs: number): Promise<void> {
@@ -210,8 +261,7 @@ export function withObject(reader: ObjectReader, ...objects: KubeObject[]): Obje
 
 /** A reader that sees the cluster as it will be once an object is deleted. */
 export function withoutObject(reader: ObjectReader, object: KubeObject): ObjectReader {
-  const isDeleted = (other: Pick<KubeObject, 'kind' | 'namespace' | 'name'>): boolean =>
-    identityOf(other) === identityOf(object);
+  const isDeleted = (other: Identity): boolean => identityOf(other) === identityOf(object);
   return {
     get: (kind, namespace, name) => (isDeleted({ kind, namespace, name }) ? ABSENT : reader.get(kind, namespace, name)),
     list(kind, namespace, search) {

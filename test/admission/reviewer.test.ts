@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { unknownReader } from '../../src/model/source.ts';
 import { configMount, definitionText, type Fixture, manifest, render } from '../../src/rules/examples/fixture.ts';
@@ -94,6 +95,71 @@ describe('recent reads', () => {
     await review('validate', workload);
     stored = [configMap, workload];
     expect((await review('validate', application)).result).toBe('allowed');
+  });
+});
+
+describe('a review that starts on the ConfigMap of an earlier one', () => {
+  const [original, workload] = objects({});
+  const renamedKey = manifest('ConfigMap', 'plugins', { data: { 'new.yaml': DEFINITION } });
+  // A workload of another name shares no recent read.
+  const named = (object: any, name: string) => ({ ...object, metadata: { ...object.metadata, name } });
+
+  /** A webhook that has read `original`. From then on the cluster holds `later`, and answers when `gate` resolves. */
+  async function after(later: object[], gate: () => Promise<unknown> = () => Promise.resolve()) {
+    let isFirst = true;
+    const events: string[] = [];
+    const source = laterSource(() => (isFirst ? [original] : later));
+    const get: typeof source.get = async (...args) => {
+      const answer = await source.get(...args);
+      if (!isFirst) await gate();
+      events.push('answered');
+      return answer;
+    };
+    const spy = { ...RULES[0]!, id: 'spy', object: () => (events.push('judged'), []) };
+    const review = webhookOver({ ...source, get }, { rules: [spy, ...RULES] });
+    await review('validate', workload);
+    isFirst = false;
+    events.length = 0;
+    return { review, events };
+  }
+
+  test('is judged once, before the answer, if that is unchanged', async () => {
+    const { review, events } = await after([structuredClone(original)], () => sleep(60));
+    expect(await review('validate', named(workload, 'second'))).toMatchObject({ result: 'allowed' });
+    expect(events).toEqual(['judged', 'answered']);
+  });
+
+  test('denies what only the new ConfigMap breaks, and allows what only that one mends', async () => {
+    const broken = await after([renamedKey]);
+    expect((await broken.review('validate', named(workload, 'second'))).result).toBe('denied');
+    const mended = await after([renamedKey]);
+    expect((await mended.review('validate', named(objects(WRONG_KEY)[1], 'second'))).result).toBe('allowed');
+  });
+
+  test('patches for the new ConfigMap', async () => {
+    const staged: Fixture = { install: 'curl -fo /tools/ytt https://example.com/ytt && chmod +x /tools/ytt' };
+    const [needsTool, withTool] = objects({ ...staged, generate: ['ytt', '-f', '.'] });
+    const { review } = await after([needsTool]);
+    expect(patchOf(await review('mutate', named(withTool, 'second')))).not.toEqual([]);
+  });
+
+  test('sees that it was deleted, and then no longer starts on it', async () => {
+    const { review, events } = await after([]);
+    expect((await review('validate', named(workload, 'second'))).findings).toMatchObject([
+      { rule: 'neighbour-absent' },
+    ]);
+    events.length = 0;
+    await review('validate', named(workload, 'third'));
+    expect(events).toEqual(['answered', 'judged']);
+  });
+
+  test('denies nothing on the copy if the read never ends', async () => {
+    const { review } = await after([original], () => new Promise(() => undefined));
+    const { response } = await review('validate', named(objects(WRONG_KEY)[1], 'second'), {}, 100);
+    expect(response).toMatchObject({
+      allowed: true,
+      warnings: ['cmp-guard did not check ConfigMap argocd/plugins: no answer in time.'],
+    });
   });
 });
 
