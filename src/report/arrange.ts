@@ -33,12 +33,26 @@ function placeOf({ object, container, path, file, line, column }: DiagnosticWith
   return { object, ...(container && { container }), path, ...(file !== undefined && { file, line, column }) };
 }
 
+/** A definition that is judged in its sidecar may also be judged by itself, in another evaluation that knows less. */
+function withoutUnhosted(evaluations: readonly (readonly Described[])[]): Described[][] {
+  const keyOf = ([{ rule }, { file, line, column }]: Described): string => JSON.stringify([rule, file, line, column]);
+  const hosted = new Set(
+    evaluations
+      .flat()
+      .filter(([{ container }, { file }]) => container && file)
+      .map(keyOf),
+  );
+  const isUnhosted = ([{ target, severity }]: Described): boolean =>
+    target.kind === 'ConfigMap' && severity !== 'error';
+  return evaluations.map((described) => described.filter((each) => !(isUnhosted(each) && hosted.has(keyOf(each)))));
+}
+
 /**
  * Orders the findings of some evaluations, and gives each cause one finding, with the other places that share it.
  * Overlays share a base and values files share defaults, so several evaluations may report the same line.
  */
 export function arrange(evaluations: readonly (readonly Described[])[]): DiagnosticWithExcerpt[] {
-  const groups = evaluations.flatMap((described) => {
+  const groups = withoutUnhosted(evaluations).flatMap((described) => {
     const byCause = new Map<unknown, { first: Described; others: Place[] }>();
     for (const each of described.toSorted(byUrgency)) {
       const [{ rule, severity, cause }, shown] = each;

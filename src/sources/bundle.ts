@@ -210,7 +210,8 @@ class BundleBuilder {
         (nearest.length === 1 ? nearest[0] : undefined);
       replaced.add(base);
       return patchCombinations(patches).map((combination, index) => ({
-        resource: patcher.applyAll(combination, base?.resource),
+        // The patches are in use, even if their base is only a saved copy.
+        resource: withDerived(patcher.applyAll(combination, base?.resource), { retired: undefined }),
         sourcePath: `${folder}/<patches ${index}>`,
       }));
     });

@@ -4,6 +4,7 @@ import {
   configMount,
   definitionText,
   type Fixture,
+  manifest,
   officialImage,
   render,
   sidecarOf,
@@ -82,7 +83,7 @@ describe('a retired file', () => {
     const [plugins, workload = ''] = LIKELY_BROKEN.split('---\n');
     const saved = (version: number) => workload.replace('metadata:\n', `metadata:\n  resourceVersion: "${version}"\n`);
     const beside = (earlier: string) => ({
-      'cm.yaml': plugins!,
+      'plugins/cm.yaml': plugins!,
       'a.yaml': earlier,
       'b.yaml': saved(100).replace('alpine:3.22', officialImage()),
     });
@@ -100,6 +101,26 @@ describe('a retired file', () => {
     expect(await found(listing('  # - ./all.yaml'))).toEqual(['info']);
     expect(await found(listing('  # - all.yaml'), ['all.yaml', 'kustomization.yaml'])).toEqual(['error']);
     expect(await found(listing('  # Apply all.yaml by hand.'))).toEqual(['warning']);
+  });
+
+  test('is in a folder that a kustomization above it has commented out', async () => {
+    const files = { 'cd/all.yaml': LIKELY_BROKEN, 'cd/kustomization.yaml': 'resources: [all.yaml]\n' };
+    const commented = { ...files, 'kustomization.yaml': 'resources:\n  # - ./cd\n' };
+    expect(await likely(commented)).toEqual(['info']);
+    expect(await likely({ ...commented, 'app.yaml': application({ path: 'cd' }) })).toEqual(['warning']);
+    expect(await likely({ ...commented, 'live/kustomization.yaml': 'resources: [../cd]\n' })).toEqual(['warning']);
+    expect(await likely({ ...files, 'test/kustomization.yaml': 'resources:\n  # - ../cd\n' })).toEqual(['warning']);
+  });
+
+  test('is a copy from the cluster beside written manifests, unless a patch builds on it', async () => {
+    const saved = (text: string) => text.replace('metadata:\n', 'metadata:\n  resourceVersion: "7"\n');
+    const [plugins = '', workload = ''] = LIKELY_BROKEN.split('---\n');
+    const files = { 'plugins.yaml': plugins, 'saved.yaml': saved(workload) };
+    expect(await likely(files)).toEqual(['info']);
+    expect(await likely(files, ['plugins.yaml', 'saved.yaml'])).toEqual(['warning']);
+    expect(await likely({ ...files, 'plugins.yaml': saved(plugins) })).toEqual(['warning']);
+    const patch = toYaml(manifest('Deployment', 'argocd-repo-server', { spec: { replicas: 2 } }));
+    expect(await likely({ ...files, 'patch.yaml': patch })).toEqual(['warning']);
   });
 
   test('is an unlisted patch of an object that a listed one patches', async () => {
@@ -218,6 +239,17 @@ describe('a plugin that no Application names', () => {
     expect(await found('other', { discover: { fileName: 'secret.yaml' } })).toEqual(['warning']);
   });
 
+  test('may lack a home for helm, unless discovery reaches it', async () => {
+    const found = (name: string, more = {}) => {
+      const spec = { init: { command: ['helm', 'dependency', 'build'] }, ...more };
+      const files = { 'cd.yaml': install({ image: 'alpine/k8s:1.31.4', spec }), ...naming(name) };
+      return severities('helm-home-not-writable', files);
+    };
+    expect(await found('other')).toEqual(['info']);
+    expect(await found('render')).toEqual(['warning']);
+    expect(await found('other', { discover: { fileName: 'Chart.yaml' } })).toEqual(['warning']);
+  });
+
   /** Adds a sidecar for the plugin "other". */
   const besideOther = (fixture: Fixture, other: Fixture = {}): Fixture => ({
     ...fixture,
@@ -230,15 +262,14 @@ describe('a plugin that no Application names', () => {
   });
 
   describe('beside one that they name', () => {
-    const DEPENDENCIES = { init: { command: ['helm', 'dependency', 'build'] } };
     const spare = (spec: object = {}) => ({
-      'cd.yaml': install(besideOther({ image: 'alpine/k8s:1.31.4', spec: { ...DEPENDENCIES, ...spec } })),
+      'cd.yaml': install(besideOther({ image: 'alpine:3.22', generate: ['ytt'], spec: { ...spec } })),
     });
-    const found = (files: Files) => severities('helm-home-not-writable', files);
+    const found = (files: Files) => severities('program-not-found', files);
 
     test('gets advice in place of a warning, which says why', async () => {
       const { findings } = await checked({ ...spare(), ...naming('other') });
-      expect(findings.find(({ rule }) => rule === 'helm-home-not-writable')).toMatchObject({
+      expect(findings.find(({ rule }) => rule === 'program-not-found')).toMatchObject({
         severity: 'info',
         assumes: ['an Application outside the input names this plugin'],
       });
@@ -312,6 +343,58 @@ test('a plugin.yaml by itself may match everything on purpose', async () => {
     });
   expect(await found('echo always')).toEqual(['info']);
   expect(await found('test -f render.cue && echo yes || echo no')).toEqual(['warning']);
+});
+
+describe('a plugin that echoes to match everything', () => {
+  const [plugins = '', workload = ''] = install({ spec: { discover: { find: { command: ['echo', 'yes'] } } } }).split(
+    '---\n',
+  );
+  const named = { 'cm.yaml': plugins, 'app.yaml': application({ path: 'shop', plugin: { name: 'render' } }) };
+  const found = (files: Files) => severities('discovery-matches-everything', files);
+
+  test('is advice while every Application names its tool', async () => {
+    const beside = (source: object) => ({
+      ...named,
+      'cd.yaml': workload,
+      'till.yaml': application(source).replace('shop', 'till'),
+    });
+    expect(await found(beside({ path: 'till', helm: { releaseName: 'till' } }))).toEqual(['info']);
+    expect(await found(beside({ path: 'till' }))).toEqual(['warning']);
+    expect(await found({ 'cm.yaml': plugins, 'cd.yaml': workload })).toEqual(['warning']);
+  });
+
+  test('is not judged again by itself, where the repo-servers are in other folders', async () => {
+    expect(await found({ ...named, 'a/cd.yaml': workload, 'b/cd.yaml': workload })).toEqual(['info']);
+  });
+});
+
+test('a ConfigMap in another namespace may be the one of a workload that names none', async () => {
+  const [plugins = '', workload = ''] = install({}).split('---\n');
+  const beside = (text: string) => ({
+    'cm.yaml': plugins.replace('namespace: argocd', 'namespace: cd'),
+    'cd.yaml': text,
+  });
+  const { findings } = await checked(beside(workload.replace('  namespace: argocd\n', '')));
+  expect(findings.filter(({ rule }) => rule === 'neighbour-absent')).toMatchObject([
+    { severity: 'info', fix: expect.stringContaining('check with -n cd') },
+  ]);
+  expect(await severities('neighbour-absent', beside(workload))).toEqual(['warning']);
+});
+
+test.each([
+  [['echo', 'Starting', 'now...'], 'info'],
+  [['echo', 'x', '>', 'values.yaml'], 'warning'],
+  [['helm', 'dependency', 'build'], 'warning'],
+])('the split init script %j gets the severity %s', async (args, severity) => {
+  const files = { 'cd.yaml': install({ spec: { init: { command: ['sh', '-c'], args } } }) };
+  expect((await checked(files)).findings.filter(({ rule }) => /shell/.test(rule))).toMatchObject([{ severity }]);
+});
+
+test('an ignored field of a static parameter is advice, as only the UI would read it', async () => {
+  const found = (parameters: object) =>
+    severities('plugin-field-ignored', { 'cd.yaml': install({ spec: { parameters } }) });
+  expect(await found({ static: [{ name: 'stage', default: 'live' }] })).toEqual(['info']);
+  expect(await found({ statik: [{ name: 'stage' }] })).toEqual(['warning']);
 });
 
 test('several API servers in Helm values are advice', async () => {

@@ -2,6 +2,7 @@
 // created at any time, so every plugin counts as used.
 
 import type { Source } from '../../model/argocd/application.ts';
+import { usesDiscovery } from '../../model/argocd/source-type.ts';
 import type { AnalysisContext } from '../../model/context.ts';
 import { valueOf } from '../../model/lookup.ts';
 import type { KubeObject } from '../../model/object.ts';
@@ -30,9 +31,23 @@ export function isUnnamed({ spec, container }: Plugin, context: AnalysisContext)
   return namedByNoApplication([spec.fullName, spec.name], container.pod.object, context);
 }
 
+/** Whether the files hold Applications that name this plugin, and none that discovery could give to it. */
+export function isOnlyUsedByName({ spec, container }: Plugin, context: AnalysisContext): boolean {
+  const sources = sourcesBeside(container.pod.object, context);
+  return (
+    sources.some(({ plugin }) => plugin?.name === spec.fullName) &&
+    !sources.some((source) => source.overridable || usesDiscovery(source))
+  );
+}
+
 /** Whether it has a discovery rule, or one that is misplaced and so was meant to work. */
-export function isMeantForDiscovery({ spec, definition }: Plugin): boolean {
+function isMeantForDiscovery({ spec, definition }: Plugin): boolean {
   return spec.discovery.length > 0 || definition.ignored.some(({ path }) => /discov/i.test(path.join()));
+}
+
+/** Whether nothing in the files reaches this plugin, by name or by discovery. */
+export function isUnreached(plugin: Plugin, context: AnalysisContext): boolean {
+  return !isMeantForDiscovery(plugin) && isUnnamed(plugin, context);
 }
 
 /**
@@ -40,7 +55,7 @@ export function isMeantForDiscovery({ spec, definition }: Plugin): boolean {
  * sidecars of a copied example look. A name that no sidecar serves may be a misspelling of this one.
  */
 export function isSpare(plugin: Plugin, context: AnalysisContext): boolean {
-  if (!plugin.sidecar || isMeantForDiscovery(plugin) || !isUnnamed(plugin, context)) return false;
+  if (!plugin.sidecar || !isUnreached(plugin, context)) return false;
   const { object } = plugin.container.pod;
   const served = new Set(context.workload(object).sidecars.map((each) => each.plugin?.spec.fullName));
   const named = sourcesBeside(object, context).flatMap((source) => source.plugin?.name || []);

@@ -33,15 +33,22 @@ export const shellScriptSplit: Rule = {
     const [unused] = unusedItems(call);
     if (!unused) return;
     const rendersNothing = run.phase === 'generate' && !mayPrintManifests(run);
+    // Argo CD discards what init prints, so it does no harm that a message is cut short.
+    const isMessage =
+      run.phase === 'init' &&
+      script?.text === 'echo' &&
+      unusedItems(call).every(({ text }) => !/[;&|<>$`\n]/.test(text));
     yield {
       at: unused.ref,
       subject: run.phase,
-      evidence: rendersNothing
-        ? Evidence.all(...run.calls.map(({ identity }) => identity))
-        : assumedUnless(
-            run.syntaxErrors.some((error) => failsRun(error).proved),
-            'the later items are needed',
-          ),
+      evidence: isMessage
+        ? 'advice'
+        : rendersNothing
+          ? Evidence.all(...run.calls.map(({ identity }) => identity))
+          : assumedUnless(
+              run.syntaxErrors.some((error) => failsRun(error).proved),
+              'the later items are needed',
+            ),
       message: `${call.name} -c runs only the one item after it, so the later items of ${runLabel(run)} are never run${rendersNothing ? ' and it prints no manifests' : ''}.`,
       fix: 'Join the items into one string.',
     };

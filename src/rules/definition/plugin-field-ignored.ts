@@ -20,6 +20,14 @@ function intendedField({ path, siblings }: IgnoredField): string | undefined {
   return sameName.find((field) => field.startsWith(`${parent}.`)) ?? (sameName.length === 1 ? sameName[0] : undefined);
 }
 
+/**
+ * Only the UI reads the static parameters (Argo CD v3.5.1, cmpserver/plugin/plugin.go). And every switch is off by
+ * default, so to move one that is false changes nothing.
+ */
+function changesRenders({ value }: IgnoredField, meant: string): boolean {
+  return !meant.startsWith('spec.parameters.static[') && value !== false;
+}
+
 // The JSON decoder drops unknown fields. Argo CD v3.5.1, util/config/reader.go and cmpserver/plugin/config.go.
 export const pluginFieldIgnored: Rule = {
   id: 'plugin-field-ignored',
@@ -43,8 +51,7 @@ export const pluginFieldIgnored: Rule = {
         at: refIn(plugin, ...field.path),
         subject: name,
         cause: `${spec.name} ${name.replace(/\[\d+\]/g, '')}`,
-        // Every switch of plugin.yaml is off by default, so to move one that is false changes nothing.
-        evidence: meant && field.value !== false ? 'risk' : 'advice',
+        evidence: meant && changesRenders(field, meant) ? 'risk' : 'advice',
         message: `Argo CD ignores ${name} in plugin ${quote(spec.name)}${meant ? `; did you mean ${meant}?` : obsolete ? ', as it has since 2.5.' : '.'}`,
         fix: meant ? `Write it as ${meant}.` : 'Remove it.',
       };

@@ -1,8 +1,10 @@
+import type { AnalysisContext } from '../../model/context.ts';
 import { refIn } from '../../model/plugin/plugin.ts';
 import type { Call, Run } from '../../model/run/call.ts';
 import { printers } from '../../model/run/result.ts';
 import { shell } from '../../programs/shell.ts';
 import { quote } from '../../text/quote.ts';
+import { isOnlyUsedByName } from '../applications/usage.ts';
 import { isMalformed } from '../commands/shell-syntax.ts';
 import { NOT_ITS_KIND_OF_SOURCE } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
@@ -63,6 +65,16 @@ function isOnlyEcho({ calls }: Run): boolean {
   return calls.every(({ program, name }) => program === shell || name === 'echo' || name === 'printf');
 }
 
+/**
+ * A command that only echoes is meant to match. That harms nobody if every Application names its tool, or if this is
+ * the plugin.yaml of an image, whose users decide what else they run.
+ */
+function capturesNothing({ ref, container }: Run, context: AnalysisContext): boolean {
+  if (ref.object.derived?.bareDefinition) return true;
+  const plugin = context.workload(container.pod.object).sidecars.find((each) => each.container === container)?.plugin;
+  return plugin !== undefined && isOnlyUsedByName(plugin, context);
+}
+
 /** Whether another command follows `find`, as in `find … && …`. */
 function isFollowedByCommand(find: Call): boolean {
   return (
@@ -98,7 +110,7 @@ export const discoveryMatchesEverything: Rule = {
     };
   },
   phases: ['discover'],
-  *run(run) {
+  *run(run, context) {
     if (isMalformed(run)) return;
     const finds = printers(run).filter(
       ({ name, flow }) => name === 'find' && flow.role.certain && flow.failsRun.proved,
@@ -106,8 +118,7 @@ export const discoveryMatchesEverything: Rule = {
     if (matchesAnything(run)) {
       yield {
         at: run.ref,
-        // A plugin.yaml for an image that only echoes is meant to match, and its users decide what else they run.
-        evidence: run.ref.object.derived?.bareDefinition && isOnlyEcho(run) ? 'advice' : 'risk',
+        evidence: isOnlyEcho(run) && capturesNothing(run, context) ? 'advice' : 'risk',
         message: `The discover command always succeeds and prints something, ${CONSEQUENCE}`,
         fix: FIX,
       };

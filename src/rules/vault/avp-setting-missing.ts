@@ -9,7 +9,7 @@ import { BACKENDS, VAULT_LOGINS } from '../../programs/vault-backends.ts';
 import { type VaultUse, vaultUses } from '../../programs/vault-settings.ts';
 import { listed } from '../../text/quote.ts';
 import { closest } from '../../text/suggest.ts';
-import { isMeantForDiscovery, isUnnamed } from '../applications/usage.ts';
+import { isUnnamed, isUnreached } from '../applications/usage.ts';
 import { vaultFixture } from '../examples/vault.ts';
 import { LOCAL_VAULT_REFUSES, UNSUPPORTED_SETTING } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
@@ -79,10 +79,9 @@ function isLeftToApplications(name: string, plugin: Plugin, context: AnalysisCon
  * in the files names it, and either discovery cannot choose it, or the team has set up another sidecar instead.
  */
 function isLeftOver(name: string, plugin: Plugin, context: AnalysisContext): boolean {
-  if (!isUnnamed(plugin, context)) return false;
-  if (!isMeantForDiscovery(plugin)) return true;
+  if (isUnreached(plugin, context)) return true;
   // A sidecar that has a backend was set up, and lacks a setting by mistake.
-  if (name !== 'AVP_TYPE') return false;
+  if (name !== 'AVP_TYPE' || !isUnnamed(plugin, context)) return false;
   return context
     .workload(plugin.container.pod.object)
     .sidecars.flatMap((sidecar) => (sidecar.plugin && sidecar.plugin !== plugin ? vaultUses(sidecar.plugin) : []))

@@ -1,4 +1,7 @@
 import type { Sidecar } from '../../model/argocd/sidecar.ts';
+import type { AnalysisContext } from '../../model/context.ts';
+import { valueOf } from '../../model/lookup.ts';
+import type { KubeObject } from '../../model/object.ts';
 import type { Reference } from '../../model/pod/reference.ts';
 import { manifest } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
@@ -16,6 +19,18 @@ function references({ container, configFile }: Sidecar): Reference[] {
   return [...found, ...container.env.sources];
 }
 
+/** For a workload that names no namespace, the one in which the files have the object. */
+function likelyNamespace(
+  { kind, name }: Reference,
+  workload: KubeObject,
+  context: AnalysisContext,
+): string | undefined {
+  if (!workload.derived?.guessedNamespace) return undefined;
+  const applications = valueOf(context.allSources())?.map(({ application }) => application) ?? [];
+  const namespaces = new Set([...context.targets, ...applications].map(({ namespace }) => namespace));
+  return [...namespaces].find((namespace) => context.reader.get(kind, namespace, name).state === 'present');
+}
+
 // For envFrom: Kubernetes at commit 001a80e975bb, pkg/kubelet/kubelet_pods.go.
 export const neighbourAbsent: Rule = {
   id: 'neighbour-absent',
@@ -27,22 +42,25 @@ export const neighbourAbsent: Rule = {
     fix: 'Create it in the namespace of the repo-server, or correct its name.',
   },
   example: { failing: SETTINGS, passing: { ...SETTINGS, objects: [manifest('ConfigMap', 'settings', { data: {} })] } },
-  *sidecar(sidecar, { input }) {
+  *sidecar(sidecar, context) {
     const { container } = sidecar;
-    for (const { kind, name, optional, ref } of references(sidecar)) {
+    const { object } = container.pod;
+    for (const reference of references(sidecar)) {
+      const { kind, name, optional, ref } = reference;
       if (optional || container.pod.relatedObject(kind, name).state !== 'absent') continue;
+      const namespace = likelyNamespace(reference, object, context);
+      // It is normal to keep a Secret out of Git, and a shared ConfigMap in a remote base.
+      const isKeptElsewhere = (kind === 'Secret' && context.input === 'files') || object.derived?.besideRemoteBase;
       yield {
         at: ref,
         subject: `${kind}/${name}`,
-        cause: `${kind} ${container.pod.object.namespace}/${name}`,
-        // It is normal to keep a Secret out of Git, and a shared ConfigMap in a remote base.
-        evidence:
-          (kind === 'Secret' && input === 'files') || container.pod.object.derived?.besideRemoteBase
-            ? 'advice'
-            : 'risk',
+        cause: `${kind} ${object.namespace}/${name}`,
+        evidence: namespace || isKeptElsewhere ? 'advice' : 'risk',
         message: (names) =>
           `${names.notFound(kind, name)}, so what it gives ${containerLabel(container)} was not checked. The Pod cannot start without it.`,
-        fix: `Make sure that it is applied to namespace ${container.pod.object.namespace}, under that name.`,
+        fix: namespace
+          ? `There is one in namespace ${namespace}. If Argo CD is installed there, check with -n ${namespace}.`
+          : `Make sure that it is applied to namespace ${object.namespace}, under that name.`,
       };
     }
   },

@@ -31,9 +31,13 @@ function savedVersion({ document }: Entry): number {
   return Number.parseInt(textOf(dig(document.root.value, 'metadata', 'resourceVersion')), 10);
 }
 
+function kustomizationFolders(entries: readonly Entry[]): Set<string> {
+  return new Set(entries.filter(({ role }) => role === 'kustomization').map(folderOf));
+}
+
 /** The kustomizations' folders that something in another folder deploys. The root of the repository is not known. */
 function deployedFolders(entries: readonly Entry[]): Set<string> {
-  const built = new Set(entries.filter(({ role }) => role === 'kustomization').map(folderOf));
+  const built = kustomizationFolders(entries);
   return new Set(
     entries.flatMap((entry) =>
       deployedPaths(entry).flatMap((path) => {
@@ -50,20 +54,29 @@ export class Retired {
   private readonly archives = new Set<string>();
   private readonly commentedOut = new Set<string>();
   private readonly newestSaved = new Map<string | undefined, number>();
+  private readonly handWritten: ReadonlySet<string>;
   private readonly deployed: ReadonlySet<string>;
   private readonly listed: ReadonlySet<string | undefined>;
 
   constructor(all: readonly Contents[], consumed: ReadonlySet<InputFile>) {
     const live = all.filter(({ file }) => !file.archive).flatMap(({ entries }) => entries);
     const deployedNames = new Set(live.flatMap(deployedPaths).flatMap((path) => path.split('/')));
+    const built = kustomizationFolders(live);
     for (const { file, entries } of all) {
       if (file.archive && !deployedNames.has(posix.basename(file.archive))) this.archives.add(file.archive);
-      if (entries.some(({ role }) => role === 'kustomization'))
-        for (const [, path = ''] of file.text.matchAll(COMMENTED_ENTRY))
-          this.commentedOut.add(posix.resolve(posix.dirname(file.path), path));
+      if (!entries.some(({ role }) => role === 'kustomization')) continue;
+      const folder = posix.dirname(file.path);
+      for (const [, written = ''] of file.text.matchAll(COMMENTED_ENTRY)) {
+        const path = posix.resolve(folder, written);
+        this.commentedOut.add(path);
+        const isSubfolder = built.has(path) && path.startsWith(`${folder}/`);
+        if (isSubfolder && !deployedNames.has(posix.basename(path))) this.archives.add(path);
+      }
     }
     for (const entry of live.filter((each) => savedVersion(each) > 0))
       this.newestSaved.set(keyOf(entry), Math.max(savedVersion(entry), this.newestSaved.get(keyOf(entry)) ?? 0));
+    const manifests = live.filter(({ role }) => role === 'object' || role === 'fragment');
+    this.handWritten = new Set(manifests.filter((each) => !(savedVersion(each) > 0)).map(folderOf));
     this.deployed = deployedFolders(live);
     this.listed = new Set(all.flatMap(({ file, entries }) => (consumed.has(file) ? entries.map(keyOf) : [])));
   }
@@ -85,6 +98,8 @@ export class Retired {
     const key = keyOf(entry);
     if (savedVersion(entry) < (this.newestSaved.get(key) ?? 0))
       return `${file.name} is applied, although its folder holds a later copy from the cluster`;
+    if (savedVersion(entry) > 0 && this.handWritten.has(folderOf(entry)))
+      return `${file.name} is applied, although it is a copy from the cluster beside manifests that were written`;
     return key !== undefined && this.listed.has(key)
       ? `${file.name} is applied, although a kustomization lists another file for the same object`
       : undefined;
