@@ -8,6 +8,7 @@ import {
   officialImage,
   render,
   sidecarOf,
+  variables,
 } from '../../src/rules/examples/fixture.ts';
 import { secretFixture, SETTINGS_SECRET, vaultFixture } from '../../src/rules/examples/vault.ts';
 import { toYaml } from '../../src/yaml/write.ts';
@@ -395,6 +396,45 @@ test('an ignored field of a static parameter is advice, as only the UI would rea
     severities('plugin-field-ignored', { 'cd.yaml': install({ spec: { parameters } }) });
   expect(await found({ static: [{ name: 'stage', default: 'live' }] })).toEqual(['info']);
   expect(await found({ statik: [{ name: 'stage' }] })).toEqual(['warning']);
+});
+
+describe("an Application's variables", () => {
+  const passing = (env: Record<string, string>, more: object = {}) =>
+    application({ path: 'shop', plugin: { name: 'render', env: variables(env) }, ...more });
+  const found = (files: Files) => severities('variable-reference-empty', files);
+
+  test('may be filled in by another tool, if the file is a template or a plugin renders it', async () => {
+    const app = passing({ STAGE: '${STAGE}' });
+    const parent = application({ path: 'apps', plugin: { name: 'envsubst' } }).replace('shop', 'root');
+    expect(await found({ 'apps/shop.yaml': app })).toEqual(['warning']);
+    expect(await found({ 'apps/shop.yaml': app, 'root.yaml': parent })).toEqual([]);
+    expect(await found({ 'other/shop.yaml': app, 'root.yaml': parent })).toEqual(['warning']);
+    expect(await found({ 'shop.yaml': passing({ STAGE: '${STAGE}' }, { repoURL: '${REPOSITORY}' }) })).toEqual([]);
+    expect(await found({ 'shop.yaml': passing({ WORD: 'pa$word' }, { repoURL: '${REPOSITORY}' }) })).toEqual([
+      'warning',
+    ]);
+  });
+
+  test.each([
+    ['variable-reference-empty', { A: '$ONE', B: '$TWO' }],
+    ['variable-prefix-mismatch', { ARGOCD_ENV_A: 'one', ARGOCD_ENV_B: 'two' }],
+  ])('share one finding of %s', async (rule, env) => {
+    const { findings } = await checked({ 'a.yaml': passing(env), 'b.yaml': passing(env).replace('shop', 'till') });
+    expect(findings.filter((finding) => finding.rule === rule).map(({ alsoAt }) => alsoAt?.length)).toEqual([1, 1]);
+  });
+
+  test('give one finding, where their plugin reads one without its prefix', async () => {
+    const app = passing({ RELEASE: 'a' });
+    const files = {
+      'cd.yaml': install({ generate: 'helm template "$RELEASE" .' }),
+      'a.yaml': app,
+      'b.yaml': app.replace('shop', 'till'),
+    };
+    const { findings } = await checked(files);
+    expect(findings.filter(({ rule }) => rule === 'variable-prefix-mismatch')).toMatchObject([
+      { file: 'a.yaml', alsoAt: [{ object: { name: 'till' } }] },
+    ]);
+  });
 });
 
 test('several API servers in Helm values are advice', async () => {

@@ -1,18 +1,13 @@
-import { literal, type Source } from '../../model/argocd/application.ts';
-import { toolsOf, usesDiscovery } from '../../model/argocd/source-type.ts';
-import type { AnalysisContext } from '../../model/context.ts';
-import { fact } from '../../model/facts.ts';
+import { toolsOf } from '../../model/argocd/source-type.ts';
 import { childRef } from '../../model/object.ts';
-import { parentOf } from '../../model/paths.ts';
 import { AVP } from '../../programs/argocd-vault-plugin.ts';
-import { resolvePath } from '../../text/path.ts';
 import { quote } from '../../text/quote.ts';
-import { isKnown } from '../../text/unknown.ts';
 import type { Path } from '../../yaml/node.ts';
 import { UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import { variables } from '../examples/fixture.ts';
 import { vaultFixture } from '../examples/vault.ts';
 import type { Rule } from '../rule.ts';
+import { mayHaveParent } from './parent.ts';
 
 const VALUES = 'password: <path:kv/data/shop#password>';
 
@@ -24,28 +19,6 @@ function pathOfPlaceholder(value: unknown, path: Path): Path | undefined {
     if (found) return found;
   }
   return undefined;
-}
-
-/** The checked sources that a plugin may render, by name or by discovery. Such a source may hold other Applications. */
-const sourcesThroughPlugins = fact((context: AnalysisContext): Source[] =>
-  context.targetSources().filter((source) => {
-    const installation = context.installationServing(source.application);
-    const mayDiscover = !installation?.complete || installation.discoverable.length > 0;
-    return source.plugin ?? (mayDiscover && !source.fields.chart && usesDiscovery(source));
-  }),
-);
-
-/** Whether the file may be rendered by a parent Application, whose plugin fills the placeholder before it is applied. */
-function mayHaveParent({ application }: Source, context: AnalysisContext): boolean {
-  const folder = parentOf(application.derived?.file ?? '');
-  const holdsIt = ({ fields }: Source): boolean => {
-    const path = resolvePath('', literal(fields.path));
-    return !isKnown(path) || path === '/' || `${folder}/`.includes(`${path}/`);
-  };
-  return (
-    context.readsFiles &&
-    sourcesThroughPlugins(context).some((each) => each.application !== application && holdsIt(each))
-  );
 }
 
 // A source with a tool block skips plugin discovery. Argo CD v3.5.1, reposerver/repository/repository.go

@@ -57,6 +57,7 @@ export const variablePrefixMismatch: Rule = {
         yield {
           at: childRef(ref, 'name'),
           subject: name,
+          cause: `the prefix in ${source.label}`,
           evidence: 'risk',
           message: `${arrives}: Argo CD adds the prefix itself, from 2.4 on.`,
           fix: `Call it ${name.slice(ENV_PREFIX.length)}.`,
@@ -66,6 +67,7 @@ export const variablePrefixMismatch: Rule = {
         yield {
           at: childRef(ref, 'name'),
           subject: name,
+          cause: `${plugin.spec.fullName} reads ${wanted}`,
           evidence: 'risk',
           message,
           fix: (names) =>

@@ -1,6 +1,7 @@
 import { childRef } from '../../model/object.ts';
 import { BUILD_VARIABLES, ENV_PREFIX } from '../../model/plugin/plugin.ts';
 import { namesCredential } from '../../text/credentials.ts';
+import { isTemplate, mayHaveParent } from '../applications/parent.ts';
 import { type Fixture, variables } from '../examples/fixture.ts';
 import type { Rule } from '../rule.ts';
 
@@ -21,18 +22,20 @@ export const variableReferenceEmpty: Rule = {
     fix: 'Keep the file in the source that the plugin renders, and write $$ for a literal $ in plugin.env.',
   },
   example: { failing: withEnvValue('$values/live.yaml'), passing: withEnvValue('live.yaml') },
-  *source({ source }) {
+  *source({ source }, context) {
     for (const { name, variable, value, ref, isCollection } of source.plugin?.inputs ?? []) {
       const isEnv = variable.startsWith(ENV_PREFIX);
-      for (const [, word] of value.matchAll(/\$\$|\$\{?([A-Za-z_]\w{0,80})/g)) {
+      for (const [written, word] of value.matchAll(/\$\$|\$\{?([A-Za-z_]\w{0,80})/g)) {
         const isRef = source.refs.some((reference) => reference.replace(/-.*/, '') === word);
         if (!word || BUILD_VARIABLES.has(word) || !(isEnv || isRef)) continue;
+        if (written.startsWith('${') && (isTemplate(source, context) || mayHaveParent(source, context))) continue;
         // The text after a $ may be part of a password, so show it only if it is clearly a reference.
         const shown =
           isRef || (!namesCredential(name) && /^[A-Z_]+$|^values$/.test(word)) ? `$${word}` : 'a $ reference';
         yield {
           at: isCollection ? ref : childRef(ref, isEnv ? 'value' : 'string'),
           subject: name,
+          cause: `${source.label} ${isRef ? 'source' : 'variable'}`,
           evidence: 'risk',
           message: isRef
             ? `${name} uses ${shown} to reach another source, but references work only in Helm valueFiles. A plugin gets the files of its own source alone.`
