@@ -94,7 +94,8 @@ export function officialImage(
     env: ENV,
     entrypoint: before(version, '2.7') ? [] : ['/usr/bin/tini', '--'],
     workingDirectory: HOME,
-    sh: before(version, '2.12') ? 'old-dash' : 'dash',
+    // From 3.2 on the base is Ubuntu 25.04 or later. Debian added pipefail to dash in 0.5.12-7.
+    sh: before(version, '2.12') ? 'old-dash' : since(version, '3.2') ? 'new-dash' : 'dash',
     hasCaBundle: true,
     linksRun: true,
     holds: (path) => holds(path, proven, version),

@@ -255,7 +255,10 @@ describe('a plugin that no Application names', () => {
   const besideOther = (fixture: Fixture, other: Fixture = {}): Fixture => ({
     ...fixture,
     files: {
-      'other.yaml': definitionText('other', { generate: { command: other.generate ?? ['kustomize', 'build'] } }),
+      'other.yaml': definitionText('other', {
+        generate: { command: other.generate ?? ['kustomize', 'build'] },
+        ...other.spec,
+      }),
     },
     containers: [
       sidecarOf({ ...other, without: ['config'], mounts: [configMount('other.yaml')], sidecar: { name: 'other' } }),
@@ -310,6 +313,14 @@ describe('a plugin that no Application names', () => {
       expect(await found({ ...unplaced, ...elsewhere('render') })).toEqual(['warning']);
       expect(await found({ ...spare(), ...elsewhere('other') })).toEqual(['warning']);
     });
+  });
+
+  test("is never chosen if another plugin's rule comes first, which is advice once it is named", async () => {
+    const spec = { discover: { fileName: 'Chart.yaml' } };
+    const found = (name: string) =>
+      severities('discovery-rule-shadowed', { 'cd.yaml': install(besideOther({ spec }, { spec })), ...naming(name) });
+    expect(await found('other')).toEqual(['warning']);
+    expect(await found('render')).toEqual(['info']);
   });
 
   test('may have no vault backend at all, where another sidecar has one', async () => {
@@ -435,6 +446,30 @@ describe("an Application's variables", () => {
       { file: 'a.yaml', alsoAt: [{ object: { name: 'till' } }] },
     ]);
   });
+});
+
+test.each([
+  ['kubectl create configmap plugins --from-file=plugin.yaml', []],
+  ['NAME="plugins"\noc create cm "$NAME" --from-file=plugin.yaml', []],
+  ['kubectl create configmap settings --from-literal=a=b', ['warning']],
+  ['kubectl get configmap plugins', ['warning']],
+])('the ConfigMap of a sidecar, beside the script %j, gives %j', async (script, expected) => {
+  const [, workload = ''] = install({}).split('---\n');
+  expect(await severities('neighbour-absent', { 'cd.yaml': workload, 'install.sh': script })).toEqual(expected);
+});
+
+test.each([
+  ['/home/argocd/.config/sops/age', []],
+  ['/keys', ['warning']],
+])('the key of sops at %s gives %j for its variable on the repo-server', async (mountPath, expected) => {
+  const fixture = {
+    generate: ['sops', '-d', 'all.yaml'],
+    tools: ['sops'],
+    main: { env: variables({ SOPS_AGE_KEY_FILE: '/keys/keys.txt' }) },
+    mounts: [{ name: 'keys', mountPath }],
+    volumes: [{ name: 'keys', secret: { secretName: 'keys' } }],
+  };
+  expect(await severities('variable-on-other-container', { 'cd.yaml': install(fixture) })).toEqual(expected);
 });
 
 test('several API servers in Helm values are advice', async () => {

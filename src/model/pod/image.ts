@@ -28,8 +28,8 @@ export interface Image {
   workingDirectory?: string;
   /** The paths of its VOLUMEs, which a read-only root file system does not cover. */
   volumes?: readonly string[];
-  /** What `sh` is. An old dash has no pipefail, and a recent one may. */
-  sh?: 'old-dash' | 'dash' | 'busybox';
+  /** What `sh` is. An old dash has no pipefail, a new one has it, and any other may. */
+  sh?: 'old-dash' | 'dash' | 'new-dash' | 'busybox';
   hasCaBundle?: boolean;
   /** /var/run is a link to /run. */
   linksRun?: boolean;

@@ -32,6 +32,7 @@ export function dialectOf(shell: Shell, { image }: Container): Dialect {
 /** True if the shell supports a bash feature, or else the evidence that it does not. Undefined when unknown. */
 export function support(shell: Shell, construct: string, container: Container): true | Evidence | undefined {
   if (shell === 'bash' || (shell === 'busybox' && BUSYBOX_HAS.test(construct))) return true;
+  if (shell === 'new-dash' && construct === 'pipefail') return true;
   if (shell === undefined) return undefined;
   const isRecent = construct === 'pipefail' && shell === 'dash';
   return container.imageEvidence.and(

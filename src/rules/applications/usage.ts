@@ -31,13 +31,14 @@ export function isUnnamed({ spec, container }: Plugin, context: AnalysisContext)
   return namedByNoApplication([spec.fullName, spec.name], container.pod.object, context);
 }
 
+export function isNamed({ spec, container }: Plugin, context: AnalysisContext): boolean {
+  return sourcesBeside(container.pod.object, context).some(({ plugin }) => plugin?.name === spec.fullName);
+}
+
 /** Whether the files hold Applications that name this plugin, and none that discovery could give to it. */
-export function isOnlyUsedByName({ spec, container }: Plugin, context: AnalysisContext): boolean {
-  const sources = sourcesBeside(container.pod.object, context);
-  return (
-    sources.some(({ plugin }) => plugin?.name === spec.fullName) &&
-    !sources.some((source) => source.overridable || usesDiscovery(source))
-  );
+export function isOnlyUsedByName(plugin: Plugin, context: AnalysisContext): boolean {
+  const sources = sourcesBeside(plugin.container.pod.object, context);
+  return isNamed(plugin, context) && !sources.some((source) => source.overridable || usesDiscovery(source));
 }
 
 /** Whether it has a discovery rule, or one that is misplaced and so was meant to work. */

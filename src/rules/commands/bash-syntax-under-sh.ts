@@ -18,7 +18,7 @@ export const bashSyntaxUnderSh: Rule = {
     ],
     fix: 'Run the script with bash, or write it in POSIX shell.',
   },
-  versions: 'All. pipefail is an error in the images up to 2.11, and a warning in later ones.',
+  versions: 'All. pipefail is an error in the images up to 2.11, and a warning up to 3.1. Later ones have it.',
   example: { failing: { generate: ['sh', '-c', SCRIPT] }, passing: { generate: ['bash', '-c', SCRIPT] } },
   *run(run) {
     const { container, probed, reads } = run;

@@ -1,5 +1,6 @@
 import { refIn, runOf } from '../../model/plugin/plugin.ts';
 import { listed, quote } from '../../text/quote.ts';
+import { isNamed } from '../applications/usage.ts';
 import { PLUGIN_NOT_FOUND, UNFILLED_PLACEHOLDER } from '../error-patterns.ts';
 import type { Rule } from '../rule.ts';
 
@@ -19,7 +20,7 @@ export const discoveryRuleShadowed: Rule = {
     failing: { spec: { discover: { fileName: 'kustomization.yaml', find: { glob: '**/Chart.yaml' } } } },
     passing: { spec: { discover: { fileName: 'kustomization.yaml' } } },
   },
-  *workload({ sidecars }) {
+  *workload({ sidecars }, context) {
     const winners = new Map<string, string>();
     const plugins = sidecars.flatMap(({ plugin }) => (plugin?.spec.discovery.length ? [plugin] : []));
     // The repo-server tries the sockets in the order of their file names.
@@ -37,7 +38,8 @@ export const discoveryRuleShadowed: Rule = {
         at: refIn(plugin, 'spec', 'discover'),
         container: plugin.container,
         subject: 'plugin',
-        evidence: 'risk',
+        // Applications that name it do not need discovery to choose it.
+        evidence: isNamed(plugin, context) ? 'advice' : 'risk',
         message: `Plugin ${quote(winner)} has the same discover rule and is asked first, so discovery never chooses ${quote(fullName)}.`,
         fix: 'Give each its own rule, or remove discover here and name the plugin in its Applications.',
       };

@@ -23,8 +23,11 @@ const sdkSettingsOf = fact(({ env }: Container) => env.names().filter((name) => 
 /** The variables that the plugin's programs read by themselves. */
 function implicitReads(plugin: Plugin): Pick<Read, 'name' | 'ref'>[] {
   const reads: Pick<Read, 'name' | 'ref'>[] = [];
+  // Without a variable, sops looks in sops/age of the user's configuration folder.
+  // sops at commit 0211dc622574, age/keysource.go.
+  const sopsKeys = plugin.container.mounts.some(({ path }) => /\/\.config\/sops(?:\/|$)/.test(path)) ? [] : SOPS_KEYS;
   for (const call of plugin.renderCalls) {
-    const names = call.name === 'sops' ? SOPS_KEYS : homesWrittenBy(call).length > 0 ? HELM_LOGINS : [];
+    const names = call.name === 'sops' ? sopsKeys : homesWrittenBy(call).length > 0 ? HELM_LOGINS : [];
     for (const name of names) reads.push({ name, ref: call.command.ref });
   }
   const main = plugin.sidecar?.workload.repoServer?.container;

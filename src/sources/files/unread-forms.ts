@@ -36,7 +36,7 @@ export function pluginMarkIn(text: string): number | undefined {
 }
 
 export function mayMakeConfigMap(text: string): boolean {
-  return /config_?map/i.test(text);
+  return /config_?map|\bcreate cm\b/i.test(text);
 }
 
 function formOf({ name, path, text }: TextFile): [form: string, advice: string] {
@@ -59,14 +59,18 @@ export function adviceForUnread(file: TextFile): string {
   return `a plugin in ${form}; ${advice}`;
 }
 
+/** The names that a text may give to a ConfigMap. A script may pass any word to `kubectl create`, through a variable. */
+function namesIn(text: string): string[] {
+  const name = /\bcreate (?:configmap|cm)\b/.test(text)
+    ? /[a-z\d][a-z\d.-]{0,252}/g
+    : /(?<=\bname["']?[ \t]{0,40}[:=][ \t]{0,40}["']?)[a-z\d][a-z\d.-]{0,252}/g;
+  return text.match(name) ?? [];
+}
+
 /** A reader to which a missing ConfigMap is unknown, if one of these files may make it. */
 export function besideUnread(reader: ObjectReader, files: readonly TextFile[]): ObjectReader {
   const texts = files.map(({ text }) => text).filter(mayMakeConfigMap);
-  const names = new Set(
-    texts.flatMap(
-      (text) => text.match(/(?<=\bname["']?[ \t]{0,40}[:=][ \t]{0,40}["']?)[a-z\d][a-z\d.-]{0,252}/g) ?? [],
-    ),
-  );
+  const names = new Set(texts.flatMap(namesIn));
   return {
     get(kind, namespace, name) {
       const found = reader.get(kind, namespace, name);

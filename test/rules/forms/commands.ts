@@ -61,6 +61,7 @@ export const COMMANDS: Forms = {
         mounts: [{ name: 'tools', mountPath: '/usr/local/bin/sh', subPath: 'bash' }],
       }),
       'an image whose sh is not known': sh('helm template . -f <(env)', { image: PRIVATE_IMAGE }),
+      'pipefail from 3.2 on': sh('set -o pipefail; kustomize build .', { version: 'v3.2.0' }),
       'what busybox understands': sh('set -o pipefail; [[ -f a ]] && cat <(cat a)', { image: 'alpine:3.20' }),
       'pipefail behind command': sh('command set -o pipefail; kustomize build', { version: 'v2.9.3' }),
       'POSIX expansions': sh('helm template "${ARGOCD_APP_NAME#*_}" . --set a="${B:-c}" --set n=$((1 + 2))'),
