@@ -1,6 +1,7 @@
 // What a review costs, beside a bare server and Pepr.
+import { Agent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { recordedReview, sendReviews, varyingWorkload } from './lib/load.mjs';
+import { post, recordedReview, sendReviews, varyingWorkload } from './lib/load.mjs';
 import { cpuMsDuring, interleaved, mean, peakMib, printTable, ratio } from './lib/measure.mjs';
 import { BARE, CMP_GUARD, PEPR_MODULE, preparePepr, withServers } from './lib/servers.mjs';
 
@@ -36,6 +37,17 @@ async function cpuPerReview([bare, guard, pepr]) {
   ]);
 }
 
+/** Pepr always patches in an annotation of its own, so `sendReviews` would refuse its answers. */
+async function warmUpMutation(pepr) {
+  const { url, ca } = pepr.at('mutate');
+  const [agent, next] = [new Agent({ keepAlive: true, ca }), varyingWorkload()];
+  for (let count = 0; count < WARM_UP; count++) {
+    const { status, text } = await post(url, agent, next().body);
+    if (status !== 200 || !JSON.parse(text).response.allowed) throw new Error(`${url} answered ${status} ${text}`);
+  }
+  agent.destroy();
+}
+
 async function register(cluster, label, route, { url, ca }) {
   const webhook = {
     name: 'bench.example.com',
@@ -59,6 +71,7 @@ async function timeAdded(cluster, [bare, guard, pepr]) {
   await register(cluster, 'validate', 'validate', guard.at('validate'));
   await register(cluster, 'mutate', 'mutate', guard.at('mutate'));
   await register(cluster, 'pepr', 'validate', pepr.at('validate'));
+  await register(cluster, 'pepr-mutate', 'mutate', pepr.at('mutate'));
   await sleep(2000);
   const subjects = [
     ['No webhook', []],
@@ -66,7 +79,8 @@ async function timeAdded(cluster, [bare, guard, pepr]) {
     [`${bare.name}, mutate and validate`, ['bare-mutate', 'bare']],
     ['cmp-guard, validate', ['validate']],
     ['cmp-guard, mutate and validate', ['mutate', 'validate']],
-    [pepr.name, ['pepr']],
+    [`${pepr.name}, validate`, ['pepr']],
+    [`${pepr.name}, mutate and validate`, ['pepr-mutate', 'pepr']],
   ];
   const { spec } = recordedReview().request.object;
   let serial = 0;
@@ -82,12 +96,12 @@ async function timeAdded(cluster, [bare, guard, pepr]) {
     return performance.now() - started;
   });
   printTable('One isolated create through the API server', [
-    ['', 'Median', 'Added', 'of Pepr'],
+    ['', 'Median', 'Added', 'of Pepr, validate', 'of Pepr, both'],
     ...subjects.map(([title], row) => [
       title,
       `${times[row].toFixed(1)} ms`,
       `${(times[row] - times[0]).toFixed(1)} ms`,
-      ratio(times[row] - times[0], times.at(-1) - times[0]),
+      ...times.slice(-2).map((ofPepr) => ratio(times[row] - times[0], ofPepr - times[0])),
     ]),
   ]);
 }
@@ -115,5 +129,6 @@ export const run = () =>
         ratio(ready[row], ready[0]),
       ]),
     ]);
+    await warmUpMutation(servers[2]);
     await timeAdded(cluster, servers);
   });

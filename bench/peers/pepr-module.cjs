@@ -1,4 +1,4 @@
-// Eight of cmp-guard's checks, as a team would write them for Pepr.
+// Eight of cmp-guard's checks and one of its repairs, as a team would write them for Pepr.
 const yaml = require('js-yaml');
 const { a, Capability, K8s, PeprModule } = require('pepr');
 
@@ -42,6 +42,15 @@ plugins
   .Validate((request) => {
     const faults = faultsOf(request.Raw.spec.template.spec);
     return faults.length > 0 ? request.Deny(faults.join('; ')) : request.Approve();
+  });
+
+plugins
+  .When(a.Deployment)
+  .IsCreatedOrUpdated()
+  .Mutate((request) => {
+    const { containers, volumes } = request.Raw.spec.template.spec;
+    for (const { name } of containers.flatMap(({ volumeMounts = [] }) => volumeMounts))
+      if (!volumes.some((volume) => volume.name === name)) volumes.push({ name, emptyDir: {} });
   });
 
 const pepr = { uuid: 'bench', onError: 'reject', webhookTimeout: 10, alwaysIgnore: { namespaces: [] } };
