@@ -16,12 +16,14 @@ export class ReadAhead {
     sizeCalculation: ({ body }) => JSON.stringify(body).length,
   });
 
-  /** Like `loader.settle`. Each call of `newAttempt` starts the review afresh, so that old copies cost it no budget. */
+  /** Like `loader.settle`. Each call of `newAttempt` starts the review afresh, with its whole budget of steps. */
   async settle<T extends object>(loader: ObjectLoader, workload: KubeObject, newAttempt: () => () => T): Promise<T> {
     const { namespace } = workload;
     const wanted = pluginConfigMaps(workload).map((name) => ({ kind: 'ConfigMap', namespace, name }) as const);
     const copies = wanted.flatMap((each) => this.copies.get(identityOf(each)) ?? []);
-    const early = copies.length === wanted.length ? await loader.speculate(copies, newAttempt()) : undefined;
+    // Whatever goes wrong with an old copy must not decide the review.
+    const early =
+      copies.length === wanted.length && (await loader.speculate(copies, newAttempt()).catch(() => undefined));
     if (early) return early;
     await loader.preload(wanted);
     const result = await loader.settle(newAttempt());

@@ -166,8 +166,8 @@ export class ObjectLoader implements ObjectReader {
   }
 
   /**
-   * Computes once on earlier copies of some objects, while it reads them again. Undefined unless they are unchanged and
-   * nothing else had to be read.
+   * Computes once on earlier copies of some objects, while it reads them again. Undefined unless they arrive soon and
+   * unchanged, and nothing else had to be read.
    */
   async speculate<T extends object>(copies: readonly KubeObject[], compute: () => T): Promise<T | undefined> {
     if (this.getAll(copies).length === copies.length) return undefined;
@@ -175,10 +175,10 @@ export class ObjectLoader implements ObjectReader {
     await setImmediate();
     const result = this.round(compute, new ObjectSet(copies));
     if (this.isWaiting) return undefined;
-    const { gaps } = this;
-    const current = await this.settle(() => this.getAll(copies));
+    const gaps = new Map(this.gaps);
+    await this.preload(copies);
     this.gaps = gaps;
-    return isDeepStrictEqual(current, copies) ? result : undefined;
+    return copies.every((copy) => isDeepStrictEqual(this.peek(copy), copy)) ? result : undefined;
   }
 
   private get isWaiting(): boolean {

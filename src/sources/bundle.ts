@@ -210,8 +210,7 @@ class BundleBuilder {
         (nearest.length === 1 ? nearest[0] : undefined);
       replaced.add(base);
       return patchCombinations(patches).map((combination, index) => ({
-        // The patches are in use, even if their base is only a saved copy.
-        resource: withDerived(patcher.applyAll(combination, base?.resource), { retired: undefined }),
+        resource: patcher.applyAll(combination, base?.resource),
         sourcePath: `${folder}/<patches ${index}>`,
       }));
     });

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { unknownReader } from '../../src/model/source.ts';
 import { configMount, definitionText, type Fixture, manifest, render } from '../../src/rules/examples/fixture.ts';
@@ -105,13 +105,13 @@ describe('a review that starts on the ConfigMap of an earlier one', () => {
   const named = (object: any, name: string) => ({ ...object, metadata: { ...object.metadata, name } });
 
   /** A webhook that has read `original`. From then on the cluster holds `later`, and answers when `gate` resolves. */
-  async function after(later: object[], gate: () => Promise<unknown> = () => Promise.resolve()) {
+  async function after(later: object[], gate: (events: string[]) => Promise<unknown> = () => Promise.resolve()) {
     let isFirst = true;
     const events: string[] = [];
     const source = laterSource(() => (isFirst ? [original] : later));
     const get: typeof source.get = async (...args) => {
       const answer = await source.get(...args);
-      if (!isFirst) await gate();
+      if (!isFirst) await gate(events);
       events.push('answered');
       return answer;
     };
@@ -124,7 +124,9 @@ describe('a review that starts on the ConfigMap of an earlier one', () => {
   }
 
   test('is judged once, before the answer, if that is unchanged', async () => {
-    const { review, events } = await after([structuredClone(original)], () => sleep(60));
+    const { review, events } = await after([structuredClone(original)], async (seen) => {
+      while (seen.length === 0) await setImmediate();
+    });
     expect(await review('validate', named(workload, 'second'))).toMatchObject({ result: 'allowed' });
     expect(events).toEqual(['judged', 'answered']);
   });

@@ -113,15 +113,20 @@ describe('a retired file', () => {
     expect(await likely({ ...files, 'test/kustomization.yaml': 'resources:\n  # - ../cd\n' })).toEqual(['warning']);
   });
 
-  test('is a copy from the cluster beside written manifests, unless a patch builds on it', async () => {
-    const saved = (text: string) => text.replace('metadata:\n', 'metadata:\n  resourceVersion: "7"\n');
+  test('is a copy from the cluster beside the written object, unless a patch builds on it', async () => {
     const [plugins = '', workload = ''] = LIKELY_BROKEN.split('---\n');
-    const files = { 'plugins.yaml': plugins, 'saved.yaml': saved(workload) };
-    expect(await likely(files)).toEqual(['info']);
-    expect(await likely(files, ['plugins.yaml', 'saved.yaml'])).toEqual(['warning']);
-    expect(await likely({ ...files, 'plugins.yaml': saved(plugins) })).toEqual(['warning']);
+    const files = {
+      'plugins.yaml': plugins,
+      'saved.yaml': workload.replace('metadata:\n', 'metadata:\n  resourceVersion: "7"\n'),
+    };
+    const onAlpine = async (more: Files) =>
+      (await checked({ ...files, ...more })).findings
+        .filter(({ message }) => message.includes('alpine'))
+        .map(({ severity }) => severity);
     const patch = toYaml(manifest('Deployment', 'argocd-repo-server', { spec: { replicas: 2 } }));
-    expect(await likely({ ...files, 'patch.yaml': patch })).toEqual(['warning']);
+    expect(await onAlpine({ 'written.yaml': workload.replace('alpine:3.22', officialImage()) })).toEqual(['info']);
+    expect(await onAlpine({})).toEqual(['warning']);
+    expect(await onAlpine({ 'patch.yaml': patch })).toEqual(['warning']);
   });
 
   test('is an unlisted patch of an object that a listed one patches', async () => {
@@ -238,17 +243,6 @@ describe('a plugin that no Application names', () => {
     expect(await found('other')).toEqual(['info']);
     expect(await found('render')).toEqual(['warning']);
     expect(await found('other', { discover: { fileName: 'secret.yaml' } })).toEqual(['warning']);
-  });
-
-  test('may lack a home for helm, unless discovery reaches it', async () => {
-    const found = (name: string, more = {}) => {
-      const spec = { init: { command: ['helm', 'dependency', 'build'] }, ...more };
-      const files = { 'cd.yaml': install({ image: 'alpine/k8s:1.31.4', spec }), ...naming(name) };
-      return severities('helm-home-not-writable', files);
-    };
-    expect(await found('other')).toEqual(['info']);
-    expect(await found('render')).toEqual(['warning']);
-    expect(await found('other', { discover: { fileName: 'Chart.yaml' } })).toEqual(['warning']);
   });
 
   /** Adds a sidecar for the plugin "other". */
@@ -418,7 +412,10 @@ describe("an Application's variables", () => {
     const app = passing({ STAGE: '${STAGE}' });
     const parent = application({ path: 'apps', plugin: { name: 'envsubst' } }).replace('shop', 'root');
     expect(await found({ 'apps/shop.yaml': app })).toEqual(['warning']);
-    expect(await found({ 'apps/shop.yaml': app, 'root.yaml': parent })).toEqual([]);
+    expect(await found({ 'apps/shop.yaml': app, 'root.yaml': parent })).toEqual(['info']);
+    expect(
+      await found({ 'apps/shop.yaml': app, 'root.yaml': application({ path: 'apps' }).replace('shop', 'root') }),
+    ).toEqual(['warning']);
     expect(await found({ 'other/shop.yaml': app, 'root.yaml': parent })).toEqual(['warning']);
     expect(await found({ 'shop.yaml': passing({ STAGE: '${STAGE}' }, { repoURL: '${REPOSITORY}' }) })).toEqual([]);
     expect(await found({ 'shop.yaml': passing({ WORD: 'pa$word' }, { repoURL: '${REPOSITORY}' }) })).toEqual([
@@ -452,6 +449,7 @@ test.each([
   ['kubectl create configmap plugins --from-file=plugin.yaml', []],
   ['NAME="plugins"\noc create cm "$NAME" --from-file=plugin.yaml', []],
   ['kubectl create configmap settings --from-literal=a=b', ['warning']],
+  ['kubectl create configmap settings\nkubectl rollout status deploy/plugins', ['warning']],
   ['kubectl get configmap plugins', ['warning']],
 ])('the ConfigMap of a sidecar, beside the script %j, gives %j', async (script, expected) => {
   const [, workload = ''] = install({}).split('---\n');

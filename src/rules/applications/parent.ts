@@ -5,29 +5,52 @@ import { usesDiscovery } from '../../model/argocd/source-type.ts';
 import type { AnalysisContext } from '../../model/context.ts';
 import { fact } from '../../model/facts.ts';
 import { textsOf } from '../../model/fields.ts';
-import { parentOf } from '../../model/paths.ts';
+import type { KubeObject } from '../../model/object.ts';
+import { parentsOf } from '../../model/paths.ts';
 import { resolvePath } from '../../text/path.ts';
 import { isKnown } from '../../text/unknown.ts';
 
-/** The checked sources that a plugin may render, by name or by discovery. Such a source may hold other Applications. */
-const sourcesThroughPlugins = fact((context: AnalysisContext): Source[] =>
-  context.targetSources().filter((source) => {
-    const installation = context.installationServing(source.application);
-    const mayDiscover = !installation?.complete || installation.discoverable.length > 0;
-    return source.plugin ?? (mayDiscover && !source.fields.chart && usesDiscovery(source));
-  }),
-);
+/** How a source comes to be rendered by a plugin. */
+type Route = 'plugin' | 'discovery';
 
-/** Whether the file may be rendered by a parent Application, whose plugin fills the placeholder before it is applied. */
-export function mayHaveParent({ application }: Source, context: AnalysisContext): boolean {
-  const folder = parentOf(application.derived?.file ?? '');
-  const holdsIt = ({ fields }: Source): boolean => {
-    const path = resolvePath('', literal(fields.path));
-    return !isKnown(path) || path === '/' || `${folder}/`.includes(`${path}/`);
-  };
-  return (
-    context.readsFiles &&
-    sourcesThroughPlugins(context).some((each) => each.application !== application && holdsIt(each))
+function routeOf(source: Source, context: AnalysisContext): Route | undefined {
+  if (source.plugin) return 'plugin';
+  const installation = context.installationServing(source.application);
+  const mayDiscover = !installation?.complete || installation.discoverable.length > 0;
+  return mayDiscover && !source.fields.chart && usesDiscovery(source) ? 'discovery' : undefined;
+}
+
+/** The checked Applications that a plugin may render, by route and path. An unknown path may be the root. */
+const applicationsByPath = fact((context: AnalysisContext): Map<string, KubeObject[]> => {
+  const byPath = new Map<string, KubeObject[]>();
+  for (const source of context.targetSources()) {
+    const route = routeOf(source, context);
+    if (!route) continue;
+    const path = resolvePath('', literal(source.fields.path));
+    const key = `${route} ${isKnown(path) ? path : '/'}`;
+    const applications = byPath.get(key) ?? [];
+    applications.push(source.application);
+    byPath.set(key, applications);
+  }
+  return byPath;
+});
+
+/** The paths that may name a folder above a file, as the root of its repository is not known. */
+function pathsAbove(file: string): string[] {
+  const endingsOf = (folder: string): string[] => parentsOf(folder).map((root) => folder.slice(root.length));
+  return ['/', ...parentsOf(file).flatMap((folder) => [folder, ...endingsOf(folder)])];
+}
+
+/** Whether the file may be rendered by a parent Application, whose plugin fills it in before it is applied. */
+export function mayHaveParent(
+  { application }: Source,
+  context: AnalysisContext,
+  routes: readonly Route[] = ['plugin', 'discovery'],
+): boolean {
+  if (!context.readsFiles) return false;
+  const byPath = applicationsByPath(context);
+  return pathsAbove(application.derived?.file ?? '').some((path) =>
+    routes.some((route) => byPath.get(`${route} ${path}`)?.some((each) => each !== application)),
   );
 }
 

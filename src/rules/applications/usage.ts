@@ -56,7 +56,8 @@ export function isUnreached(plugin: Plugin, context: AnalysisContext): boolean {
  * sidecars of a copied example look. A name that no sidecar serves may be a misspelling of this one.
  */
 export function isSpare(plugin: Plugin, context: AnalysisContext): boolean {
-  if (!plugin.sidecar || !isUnreached(plugin, context)) return false;
+  // Over a cluster, a plugin that is being added has no Application yet.
+  if (context.input !== 'files' || !plugin.sidecar || !isUnreached(plugin, context)) return false;
   const { object } = plugin.container.pod;
   const served = new Set(context.workload(object).sidecars.map((each) => each.plugin?.spec.fullName));
   const named = sourcesBeside(object, context).flatMap((source) => source.plugin?.name || []);

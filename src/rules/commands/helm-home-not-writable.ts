@@ -3,7 +3,6 @@ import type { Call } from '../../model/run/call.ts';
 import { action, isHelm } from '../../programs/helm-command-line.ts';
 import { homesWrittenBy } from '../../programs/helm-repositories.ts';
 import { resolvePath } from '../../text/path.ts';
-import { isUnreached } from '../applications/usage.ts';
 import type { Rule } from '../rule.ts';
 import { containerLabel } from '../wording.ts';
 import { commandName } from './output.ts';
@@ -33,8 +32,7 @@ export const helmHomeNotWritable: Rule = {
     fix: 'Set HELM_CACHE_HOME, HELM_CONFIG_HOME and HELM_DATA_HOME in the sidecar to directories on an emptyDir.',
   },
   example: { failing: DEPENDENCIES, passing: { ...DEPENDENCIES, env: HOMES } },
-  *plugin(plugin, context) {
-    const { renderCalls, container, sidecar } = plugin;
+  *plugin({ renderCalls, container, sidecar }) {
     const isIdle = (call: Call): boolean =>
       container.pod.object.derived?.chartsAreSelfContained === true && isHelm(call) && action(call).startsWith('dep');
     // Only the first call is reported, so those that have something to write go first.
@@ -52,7 +50,7 @@ export const helmHomeNotWritable: Rule = {
         if (directory && container.image.listing && container.canWrite(`${directory}/helm`) !== false) continue;
         yield {
           at: call.command.ref,
-          evidence: isIdle(call) || isUnreached(plugin, context) ? 'advice' : 'risk',
+          evidence: isIdle(call) ? 'advice' : 'risk',
           message: `"${commandName(call)}" needs a writable home, but ${containerLabel(container)} cannot write to ${directory ?? 'its home directory'}: "permission denied" or "read-only file system".`,
           fix: 'Set HELM_CACHE_HOME, HELM_CONFIG_HOME and HELM_DATA_HOME on the sidecar to directories on a volume, such as /tmp/helm.',
         };

@@ -28,7 +28,8 @@ export const variableReferenceEmpty: Rule = {
       for (const [written, word] of value.matchAll(/\$\$|\$\{?([A-Za-z_]\w{0,80})/g)) {
         const isRef = source.refs.some((reference) => reference.replace(/-.*/, '') === word);
         if (!word || BUILD_VARIABLES.has(word) || !(isEnv || isRef)) continue;
-        if (written.startsWith('${') && (isTemplate(source, context) || mayHaveParent(source, context))) continue;
+        const isBraced = written.startsWith('${');
+        if (isBraced && isTemplate(source, context)) continue;
         // The text after a $ may be part of a password, so show it only if it is clearly a reference.
         const shown =
           isRef || (!namesCredential(name) && /^[A-Z_]+$|^values$/.test(word)) ? `$${word}` : 'a $ reference';
@@ -36,7 +37,7 @@ export const variableReferenceEmpty: Rule = {
           at: isCollection ? ref : childRef(ref, isEnv ? 'value' : 'string'),
           subject: name,
           cause: `${source.label} ${isRef ? 'source' : 'variable'}`,
-          evidence: 'risk',
+          evidence: isBraced && mayHaveParent(source, context, ['plugin']) ? 'advice' : 'risk',
           message: isRef
             ? `${name} uses ${shown} to reach another source, but references work only in Helm valueFiles. A plugin gets the files of its own source alone.`
             : `${name} holds ${shown}, which Argo CD replaces with nothing before the plugin sees it.`,

@@ -54,7 +54,7 @@ export class Retired {
   private readonly archives = new Set<string>();
   private readonly commentedOut = new Set<string>();
   private readonly newestSaved = new Map<string | undefined, number>();
-  private readonly handWritten: ReadonlySet<string>;
+  private readonly written: ReadonlySet<string | undefined>;
   private readonly deployed: ReadonlySet<string>;
   private readonly listed: ReadonlySet<string | undefined>;
 
@@ -75,8 +75,7 @@ export class Retired {
     }
     for (const entry of live.filter((each) => savedVersion(each) > 0))
       this.newestSaved.set(keyOf(entry), Math.max(savedVersion(entry), this.newestSaved.get(keyOf(entry)) ?? 0));
-    const manifests = live.filter(({ role }) => role === 'object' || role === 'fragment');
-    this.handWritten = new Set(manifests.filter((each) => !(savedVersion(each) > 0)).map(folderOf));
+    this.written = new Set(live.filter((each) => !(savedVersion(each) > 0)).map(keyOf));
     this.deployed = deployedFolders(live);
     this.listed = new Set(all.flatMap(({ file, entries }) => (consumed.has(file) ? entries.map(keyOf) : [])));
   }
@@ -98,8 +97,8 @@ export class Retired {
     const key = keyOf(entry);
     if (savedVersion(entry) < (this.newestSaved.get(key) ?? 0))
       return `${file.name} is applied, although its folder holds a later copy from the cluster`;
-    if (savedVersion(entry) > 0 && this.handWritten.has(folderOf(entry)))
-      return `${file.name} is applied, although it is a copy from the cluster beside manifests that were written`;
+    if (savedVersion(entry) > 0 && this.written.has(key))
+      return `${file.name} is applied, although it is a copy from the cluster of an object that its folder defines`;
     return key !== undefined && this.listed.has(key)
       ? `${file.name} is applied, although a kustomization lists another file for the same object`
       : undefined;

@@ -59,12 +59,14 @@ export function adviceForUnread(file: TextFile): string {
   return `a plugin in ${form}; ${advice}`;
 }
 
-/** The names that a text may give to a ConfigMap. A script may pass any word to `kubectl create`, through a variable. */
+const NAME = /[a-z\d][a-z\d.-]{0,252}/g;
+const NAME_FIELD = /(?<=\bname["']?[ \t]{0,40}[:=][ \t]{0,40}["']?)[a-z\d][a-z\d.-]{0,252}/g;
+const CREATED_NAME = /\bcreate (?:configmap|cm) {1,9}(?:(?:-n|--namespace)[ =]\S{1,80} {1,9})?["']?([^\s"']{1,253})/g;
+
+/** The names that a text may give to a ConfigMap. Through a variable, a script may pass any word to `kubectl create`. */
 function namesIn(text: string): string[] {
-  const name = /\bcreate (?:configmap|cm)\b/.test(text)
-    ? /[a-z\d][a-z\d.-]{0,252}/g
-    : /(?<=\bname["']?[ \t]{0,40}[:=][ \t]{0,40}["']?)[a-z\d][a-z\d.-]{0,252}/g;
-  return text.match(name) ?? [];
+  const created = [...text.matchAll(CREATED_NAME)].map(([, name = '']) => name);
+  return [...created, ...(text.match(created.some((name) => name.includes('$')) ? NAME : NAME_FIELD) ?? [])];
 }
 
 /** A reader to which a missing ConfigMap is unknown, if one of these files may make it. */
