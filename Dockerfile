@@ -25,5 +25,5 @@ EXPOSE 8443
 # Little of a review outlives it, so a heap that grows as fast as V8 would let it only takes memory.
 # With much less growth, reading an image would cause several full collections a second.
 # Maglev, the middle tier of the compiler, takes about 15 MiB and makes a review hardly faster.
-ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=60", "--no-maglev", "/app/dist/cmp-guard.js"]
+ENTRYPOINT ["node", "--max-semi-space-size=8", "--heap-growing-percent=60", "--no-maglev", "/app/dist/cmp-guard.js"]
 CMD ["--help"]
