@@ -260,7 +260,9 @@ describe('hard refreshes', () => {
         contentType: 'application/merge-patch+json',
       });
     await holdPod(['example.com/slow']);
-    await Promise.all([send(requestingPlugin('a', DISCOVERS)), remove('configmap finder')]);
+    // In this order, a template without the finder has the edit too, even if the two become two writes.
+    await send(requestingPlugin('a', DISCOVERS));
+    await remove('configmap finder');
     await hasSidecars('cmp-a');
     await startNewestPod(cluster);
     await eventually(async () => (await ledger()).includes('mixed'));
