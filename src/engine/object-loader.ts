@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ABSENT, type Lookup, present, valueOf } from '../model/lookup.ts';
 import type { Kind, KubeObject } from '../model/object.ts';
-import { identityOf, ObjectSet } from '../model/object-set.ts';
+import { type Identity, identityOf, ObjectSet } from '../model/object-set.ts';
 import type {
   Access,
   AccessQuestion,
@@ -18,8 +18,6 @@ import { shorten } from '../text/quote.ts';
 
 /** The answers of a source so far, by question. Several reviews may share them. */
 export type Answers = Map<string, Answer<unknown>>;
-
-type Identity = Pick<KubeObject, 'kind' | 'namespace' | 'name'>;
 
 export interface Unread {
   /** Undefined for an access review or an image. */

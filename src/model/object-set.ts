@@ -3,7 +3,9 @@ import type { Kind, KubeObject } from './object.ts';
 import { evaluateRbac } from './rbac.ts';
 import type { Access, AccessQuestion, ObjectReader } from './source.ts';
 
-export function identityOf({ kind, namespace, name }: Pick<KubeObject, 'kind' | 'namespace' | 'name'>): string {
+export type Identity = Pick<KubeObject, 'kind' | 'namespace' | 'name'>;
+
+export function identityOf({ kind, namespace, name }: Identity): string {
   return `${kind}/${namespace}/${name}`;
 }
 

@@ -31,13 +31,8 @@ function savedVersion({ document }: Entry): number {
   return Number.parseInt(textOf(dig(document.root.value, 'metadata', 'resourceVersion')), 10);
 }
 
-function kustomizationFolders(entries: readonly Entry[]): Set<string> {
-  return new Set(entries.filter(({ role }) => role === 'kustomization').map(folderOf));
-}
-
 /** The kustomizations' folders that something in another folder deploys. The root of the repository is not known. */
-function deployedFolders(entries: readonly Entry[]): Set<string> {
-  const built = kustomizationFolders(entries);
+function deployedFolders(entries: readonly Entry[], built: ReadonlySet<string>): Set<string> {
   return new Set(
     entries.flatMap((entry) =>
       deployedPaths(entry).flatMap((path) => {
@@ -61,7 +56,7 @@ export class Retired {
   constructor(all: readonly Contents[], consumed: ReadonlySet<InputFile>) {
     const live = all.filter(({ file }) => !file.archive).flatMap(({ entries }) => entries);
     const deployedNames = new Set(live.flatMap(deployedPaths).flatMap((path) => path.split('/')));
-    const built = kustomizationFolders(live);
+    const built = new Set(live.filter(({ role }) => role === 'kustomization').map(folderOf));
     for (const { file, entries } of all) {
       if (file.archive && !deployedNames.has(posix.basename(file.archive))) this.archives.add(file.archive);
       if (!entries.some(({ role }) => role === 'kustomization')) continue;
@@ -76,7 +71,7 @@ export class Retired {
     for (const entry of live.filter((each) => savedVersion(each) > 0))
       this.newestSaved.set(keyOf(entry), Math.max(savedVersion(entry), this.newestSaved.get(keyOf(entry)) ?? 0));
     this.written = new Set(live.filter((each) => !(savedVersion(each) > 0)).map(keyOf));
-    this.deployed = deployedFolders(live);
+    this.deployed = deployedFolders(live, built);
     this.listed = new Set(all.flatMap(({ file, entries }) => (consumed.has(file) ? entries.map(keyOf) : [])));
   }
 
